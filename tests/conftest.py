@@ -29,12 +29,10 @@ def sandbox_python():
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path):
-    """Not through `monkeypatch`, which would then be undone after `emulator`, and bring back that account's values."""
+def home(tmp_path, monkeypatch):
     folder = tmp_path / "my-work"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("FOODCOURT_HOME", str(folder))
-        yield folder
+    monkeypatch.setenv("FOODCOURT_HOME", str(folder))
+    return folder
 
 
 @pytest.fixture

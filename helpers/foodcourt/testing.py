@@ -19,17 +19,39 @@ if TYPE_CHECKING:
 # Ends a loop that never would.
 MODEL_CALLS_PER_TEST = 100
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
+USED_EMULATOR = pytest.StashKey[bool]()
 
 
 class LeftTheEmulator(RuntimeError):
     """The request was not sent. It is no OSError, so that no SDK tries again."""
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup(request: pytest.FixtureRequest) -> None:
+    """After the last fixture of a test that used the emulator, the environment is as it was before the first.
+
+    A `monkeypatch` that was set up before `emulator` is undone after it, and brings the closed account's values back.
+    """
+    stash = request.node.stash
+    if request.scope != "function" or USED_EMULATOR in stash:
+        return
+    stash[USED_EMULATOR], before = False, dict(os.environ)
+
+    def restore() -> None:
+        if stash[USED_EMULATOR]:
+            os.environ.clear()
+            os.environ.update(before)
+        del stash[USED_EMULATOR]
+
+    request.node.addfinalizer(restore)
+
+
 @pytest.fixture
-def emulator() -> Iterator[Account]:
+def emulator(request: pytest.FixtureRequest) -> Iterator[Account]:
     """A fresh account in Food Court's emulator. During the test, boto3, Strands and google-genai reach only that."""
     from foodcourt.cloud.account import Account
 
+    request.node.stash[USED_EMULATOR] = True
     account = Account.private(budget=MODEL_CALLS_PER_TEST)
     with ExitStack() as undo:
         undo.callback(account.close)

@@ -53,6 +53,10 @@ def test_swallowed(emulator):
 def test_proxy(emulator):
     socket.create_connection(("127.0.0.1", int(ENVIRONMENT["HTTPS_PROXY"].rpartition(":")[2])))
 
+def test_monkeypatch_is_undone_last(monkeypatch, emulator):
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "another")
+    monkeypatch.delenv("GEMINI_API_KEY")
+
 def test_not_asking():
     assert {**os.environ, "PYTEST_CURRENT_TEST": ""} == {**ENVIRONMENT, "PYTEST_CURRENT_TEST": ""}
     assert socket.socket.connect is CONNECT
@@ -94,7 +98,7 @@ def test_a_project_under_xdist(tmp_path):
                 server.accept()
     for name, place in {"test_early_client": places[0], "test_swallowed": places[0], "test_proxy": places[1]}.items():
         assert f"stopped a request to {place}" in faults.pop(name)
-    assert list(faults.values()) == [""] * 4
+    assert list(faults.values()) == [""] * 5
 
 
 def test_a_run_that_does_not_use_it_imports_nothing_for_it(tmp_path):
