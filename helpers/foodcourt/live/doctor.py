@@ -1,6 +1,6 @@
 """Looks at a learner's set-up for the real clouds and a local model, and gives the fix for each fault.
 
-A finding holds no secret. Google's flavours are tried by listing agents, which calls no model.
+Google's flavours are tried by listing agents, which calls no model.
 """
 
 import os
@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 import boto3
@@ -22,7 +22,7 @@ from foodcourt import catalog
 from foodcourt.live import choice, resources
 from foodcourt.live.choice import Needs
 from foodcourt.offline import own_model
-from foodcourt.offline.own_model import LocalModel
+from foodcourt.offline.own_model import Finding, LocalModel
 from foodcourt.views.view import WithoutFrames, status
 
 Found = TypeVar("Found")
@@ -30,17 +30,6 @@ Found = TypeVar("Found")
 # gcloud, or a program that fetches AWS credentials, can be slow. The SDKs give up on a metadata service sooner.
 CREDENTIALS_SECONDS = 90
 REQUEST_SECONDS = 8
-
-
-@dataclass(frozen=True)
-class Finding:
-    level: Literal["ok", "note", "FAIL"]
-    text: str
-    fix: str = ""
-
-    def __str__(self) -> str:
-        line = f"  {self.level:<5}{self.text}"
-        return f"{line}\n       Fix: {self.fix}" if self.fix else line
 
 
 def reason(error: BaseException) -> str:
@@ -347,4 +336,4 @@ def _redirect(variable: str) -> Iterator[Finding]:
 
 
 def _examine_local(model: LocalModel) -> Iterator[Finding]:
-    yield Finding(*own_model.examine(model))
+    yield own_model.examine(model)

@@ -134,13 +134,19 @@ def paid_use() -> list[str]:
     ]
 
 
-class Diagnosis(NamedTuple):
+class Finding(NamedTuple):
+    """One line of the doctor's report. It holds no secret."""
+
     level: Literal["ok", "note", "FAIL"]
     text: str
     fix: str = ""
 
+    def __str__(self) -> str:
+        line = f"  {self.level:<5}{self.text}"
+        return f"{line}\n       Fix: {self.fix}" if self.fix else line
 
-def examine(model: LocalModel) -> Diagnosis:
+
+def examine(model: LocalModel) -> Finding:
     """Whether the model will answer. It asks only for lists, which cost nothing."""
     try:
         status, listing = _ask(model, f"{model.url}/models")
@@ -148,15 +154,15 @@ def examine(model: LocalModel) -> Diagnosis:
         return _unreachable(model, type(error).__name__)
     set_key = tr("Set FOODCOURT_LOCAL_MODEL_KEY to a key of that service.")
     if status in (401, 403) and not model.key:
-        return Diagnosis("FAIL", tr("{host} needs a key.", host=model.host), set_key)
+        return Finding("FAIL", tr("{host} needs a key.", host=model.host), set_key)
     # Not 403: a key may be allowed to call a model, and not to list them.
     if status == 401:
-        return Diagnosis("FAIL", tr("{host} refused your key.", host=model.host), set_key)
+        return Finding("FAIL", tr("{host} refused your key.", host=model.host), set_key)
     try:
         served = [str(entry["id"]) for entry in listing["data"] or ()]
     except (LookupError, TypeError):
         # Not a failure: some services list nothing.
-        return Diagnosis(
+        return Finding(
             "note",
             tr("{url} gave no list of models (HTTP {status}), so it is unchecked.", url=model.url, status=status),
             tr("If calls fail, correct --model-url. It is the address that comes before /chat/completions."),
@@ -166,11 +172,11 @@ def examine(model: LocalModel) -> Diagnosis:
         return _not_listed(model, served)
     if model.on_ollama and _lacks_tools(model):
         fix = tr("Choose one that can, such as qwen3:8b. See https://ollama.com/search?c=tools")
-        return Diagnosis("FAIL", tr("{name} cannot call tools, and the lessons need that.", name=model.name), fix)
-    return Diagnosis("ok", tr("{name} is served at {url}.", name=model.name, url=model.url))
+        return Finding("FAIL", tr("{name} cannot call tools, and the lessons need that.", name=model.name), fix)
+    return Finding("ok", tr("{name} is served at {url}.", name=model.name, url=model.url))
 
 
-def _unreachable(model: LocalModel, reason: str) -> Diagnosis:
+def _unreachable(model: LocalModel, reason: str) -> Finding:
     if not model.on_loopback:
         fix = tr("Check --model-url, your network, and HTTPS_PROXY if you need a proxy.")
     elif model.on_ollama:
@@ -178,17 +184,17 @@ def _unreachable(model: LocalModel, reason: str) -> Diagnosis:
     else:
         fix = tr("Start the server, or correct --model-url.")
     text = tr("No OpenAI-compatible server answers at {url} ({reason}).", url=model.url, reason=reason)
-    return Diagnosis("FAIL", text, fix)
+    return Finding("FAIL", text, fix)
 
 
-def _not_listed(model: LocalModel, served: list[str]) -> Diagnosis:
+def _not_listed(model: LocalModel, served: list[str]) -> Finding:
     text = tr(
         "The server does not list {name}. It lists: {names}.", name=model.name, names=", ".join(served[:10]) or "-"
     )
     if model.on_ollama:
-        return Diagnosis("FAIL", text, tr("Run `ollama pull {name}`.", name=model.name))
+        return Finding("FAIL", text, tr("Run `ollama pull {name}`.", name=model.name))
     # Not a failure: some servers answer to any name, and some load a model when it is first asked for.
-    return Diagnosis("note", text, tr("If calls fail, correct --model."))
+    return Finding("note", text, tr("If calls fail, correct --model."))
 
 
 def _lacks_tools(model: LocalModel) -> bool:
