@@ -21,7 +21,8 @@ def start(
     `real` is "aws", "google" or both. Left out, it is read from FOODCOURT_REAL.
     `lesson`, such as "31", says which services of a real cloud to check, and what they will cost.
     `max_calls` changes how many model calls one notebook cell may make.
-    `max_total_calls` changes how many the whole kernel or program may make on each real cloud.
+    `max_total_calls` changes how many the whole kernel or program may make on each real cloud, and with that
+    how many tokens it may use on Google.
     """
     # Late, because the emulator and the Lambda zip import this package and have no use for the rest.
     from foodcourt.court import Court

@@ -14,7 +14,7 @@ from foodcourt.grading import progress
 from foodcourt.grading.runner import Verdict, grade
 from foodcourt.i18n import tr
 from foodcourt.live import choice, resources
-from foodcourt.live.meter import CALLS_PER_CELL, CALLS_PER_PROCESS, TITLES, Meter
+from foodcourt.live.meter import CALLS_PER_CELL, CALLS_PER_PROCESS, GOOGLE_TOKENS_PER_CALL, TITLES, Meter
 from foodcourt.offline import own_model
 from foodcourt.offline.environment import CLOUDS, Redirection
 from foodcourt.offline.process import EmulatorError, emulator, running_emulator
@@ -208,10 +208,12 @@ def _look_first(needs: choice.Needs, local_model: own_model.LocalModel | None, *
     used = {choice.SERVICES[service] for service in needs.uses}
     caps = _counts({cloud: cap for cloud, cap in STATE.caps().items() if cloud in used})
     limits = _counts({cloud: limit for cloud, limit in STATE.meter.limits.items() if cloud in used})
+    tokens = STATE.meter.limits["google"] * GOOGLE_TOKENS_PER_CALL
     sentences = (
         needs.cost and f"Estimate for one run of this lesson: {needs.cost}.",
         caps and f"{'A cell' if notebook_shell() else 'This program'} is stopped after {caps}.",
         f"The limit for the whole {'kernel' if notebook_shell() else 'process'} is {limits}.",
+        f"Google is also stopped after {tokens:,} tokens." if "google" in used else "",
         "`court.spending()` gives a running estimate, and `python start.py cleanup` removes what is left behind.",
     )
     headline = tr("This is a real cloud, and costs money.")

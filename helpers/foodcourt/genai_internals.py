@@ -4,6 +4,16 @@ from google.genai import _interactions as errors
 from google.genai._api_client import BaseApiClient
 from google.genai._base_url import set_default_base_urls
 from google.genai._gaos.basesdk import AsyncBaseSDK, BaseSDK
+from google.genai._gaos.google_genai import AsyncGeminiNextGenInteractions as AsyncInteractions
 from google.genai._gaos.utils.eventstreaming import AsyncStream, Stream
 
-__all__ = ["AsyncBaseSDK", "AsyncStream", "BaseApiClient", "BaseSDK", "Stream", "errors", "set_default_base_urls"]
+__all__ = [
+    "AsyncBaseSDK",
+    "AsyncInteractions",
+    "AsyncStream",
+    "BaseApiClient",
+    "BaseSDK",
+    "Stream",
+    "errors",
+    "set_default_base_urls",
+]

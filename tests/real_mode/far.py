@@ -23,7 +23,7 @@ def far_account(far_emulator, folder):
     # Google's library reads these as it is imported, so tests with no Google credentials use a new process.
     variables |= {"NO_GCE_CHECK": "true", "CLOUDSDK_CONFIG": str(folder / "no-gcloud")}
     STATE.meter.calls.clear()
-    STATE.meter.total.clear()
+    STATE.meter.admitted.clear()
     # Commands such as doctor run in this process too, where an earlier start() may have chosen no cloud.
     STATE.meter.chosen = frozenset(CLOUDS)
     with patch.dict(os.environ, variables, clear=True):

@@ -11,11 +11,12 @@ import pytest
 from botocore.exceptions import ClientError
 from google import genai
 from google.cloud import storage
+from google.oauth2.credentials import Credentials
 from strands import Agent, tool
 
 import foodcourt
 from foodcourt import catalog
-from foodcourt.cloud.google_errors import BadRequestError
+from foodcourt.cloud.google_errors import BadRequestError, NotFoundError
 from foodcourt.cloud.scripts import call, forever, turn
 from foodcourt.cloud.stacks import StackFailed, deploy, remove
 from foodcourt.commands.build import execute
@@ -158,6 +159,96 @@ def test_a_gemini_interaction_has_a_token_limit_unless_it_names_its_own(far):
     client.agents.create(id="greeter", base_agent=TASK["agent"])
     sent = far.requests("interactions.create", "agents.create")
     assert [int(each["request"]["agent_config"]["max_total_tokens"]) for each in sent] == [200_000, 900_000, 200_000]
+
+
+def vertex_at(stub):
+    options = {"base_url": stub.url, "retry_options": {"attempts": 1}}
+    return genai.Client(
+        enterprise=True, project="mine", location="global", credentials=Credentials("token"), http_options=options
+    )
+
+
+def interaction(status, tokens):
+    return 200, {"id": "run", "status": status, "usage": {"total_input_tokens": tokens - 1, "total_output_tokens": 1}}
+
+
+def test_googles_tokens_are_limited_too_and_the_same_argument_raises_that(far, stub):
+    foodcourt.start(real="google", lesson="41")
+    client, stub.reply = vertex_at(stub), interaction("completed", 1_000_000)
+    for _ in range(2):
+        client.interactions.create(**TASK)
+    with pytest.raises(Stopped, match=r"limit of 2,000,000 tokens.*max_total_calls=80"):
+        client.interactions.create(**TASK)
+    assert len(stub.received) == 2
+    foodcourt.start(real="google", lesson="41", max_total_calls=80)
+    client.interactions.create(**TASK)
+
+
+def test_a_run_counts_as_a_large_one_until_it_is_known_to_be_over(far, stub):
+    foodcourt.start(real="google", lesson="41")
+    client, stub.reply = vertex_at(stub), interaction("in_progress", 10)
+
+    async def many_at_once():
+        runs = (client.aio.interactions.create(**TASK, background=True) for _ in range(6))
+        return await asyncio.gather(*runs, return_exceptions=True)
+
+    assert sum(isinstance(each, Stopped) for each in asyncio.run(many_at_once())) == 2
+    client.interactions.get("run")
+    with pytest.raises(Stopped, match="not reported its end counts as 500,000"):
+        client.interactions.create(**TASK, background=True)
+    stub.reply = interaction("completed", 20_000)
+    client.interactions.get("run")
+    client.interactions.create(**TASK, background=True)
+
+
+def test_a_run_that_never_began_uses_no_tokens(far):
+    court = foodcourt.start(real="google", lesson="41")
+    client = genai.Client(enterprise=True, project=court.google_project, location="global")
+    mount = {"type": "gcs", "source": "gs://missing", "target": "skills"}
+    environment = {"type": "remote", "sources": [mount], "network": {"allowlist": [{"domain": "*"}]}}
+    task = {"agent": catalog.base_agent("vertex"), "input": "Hello.", "background": True, "stream": True}
+    for _ in range(5):
+        with pytest.raises(NotFoundError):
+            client.interactions.create(**{**task, "agent": "nobody"})
+        assert "error" in [each.event_type for each in client.interactions.create(**task, environment=environment)]
+
+
+async def enter(session):
+    async with session:
+        pass
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "send",
+    [
+        lambda client: client.batches.create(model="gemini", src=[{"contents": "Hello."}]),
+        lambda client: asyncio.run(client.aio.batches.create(model="gemini", src="files/requests")),
+        lambda client: client.caches.create(model="gemini", config={"contents": "Hello."}),
+        lambda client: client.triggers.create(schedule="* * * * *", time_zone="UTC", interaction=TASK),
+        lambda client: asyncio.run(enter(client.aio.live.connect(model="gemini"))),
+        lambda client: asyncio.run(enter(client.aio.interactions.connect("run"))),
+    ],
+)
+def test_what_cannot_be_counted_is_not_sent(far, stub, send):
+    foodcourt.start(real="google", lesson="42")
+    client, stub.reply = genai.Client(enterprise=False, api_key="key", http_options={"base_url": stub.url}), (200, {})
+    with pytest.raises(Stopped, match="cannot count"):
+        send(client)
+    assert stub.received == []
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_job_cannot_be_started_but_can_be_found_and_cancelled(far, stub):
+    foodcourt.start(real="google", lesson="41")
+    client, stub.reply = vertex_at(stub), (200, {})
+    with pytest.raises(Stopped, match="cannot count"):
+        client.tunings.tune(base_model="gemini", training_dataset={"gcs_uri": "gs://mine/examples"})
+    with pytest.raises(Stopped, match="cannot count"):
+        client.models.generate_videos(model="veo", source={"prompt": "Udon."})
+    client.tunings.list()
+    client.batches.cancel(name="123")
+    assert len(stub.received) == 2
 
 
 def test_a_real_client_from_before_the_first_cell_sends_nothing(far):

@@ -1,28 +1,42 @@
-"""The hooks through which every request to real Google passes: agents, interactions, models and Cloud Storage."""
+"""The hooks through which every request to real Google passes: agents, interactions, models and Cloud Storage.
+
+A request is sent only if it is counted, or is known to start no paid work.
+"""
 
 import contextlib
 import json
 import re
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from functools import wraps
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import parse_qs, urlsplit
 
 from google.auth.transport.requests import AuthorizedSession
+from google.genai.live import AsyncLive
 
-from foodcourt.genai_internals import AsyncBaseSDK, AsyncStream, BaseApiClient, BaseSDK, Stream
+from foodcourt.genai_internals import AsyncBaseSDK, AsyncInteractions, AsyncStream, BaseApiClient, BaseSDK, Stream
 from foodcourt.json_values import Json
 from foodcourt.live import resources
-from foodcourt.live.meter import Meter, ModelCall
+from foodcourt.live.meter import Meter, ModelCall, Stopped
 from foodcourt.offline.process import is_own_emulator
 
 # A response does not say which model served an agent.
 MODEL = "Google interactions"
 # A lesson's interaction takes about 15,000.
 TOKENS_PER_INTERACTION = 200_000
+# What a run counts as until its usage is known: the most input that Google quotes for three of its four kinds of task.
+# https://ai.google.dev/gemini-api/docs/antigravity-agent
+UNREPORTED_TOKENS = 500_000
 VERTEX_PROJECT = re.compile(r"/projects/([^/]+)/locations/")
-# Such as /models/gemini-flash-latest:generateContent. Every method counts, unless it is known to run no model.
-MODEL_METHOD = re.compile(r"/(?:models|tunedModels|endpoints)/([^:]+):(?!countTokens|computeTokens|fetchPredict)")
+# Such as /models/gemini-flash-latest:generateContent. Batches and videos are left out: one call can cost any amount.
+MODEL_METHOD = re.compile(
+    r"/(?:models|tunedModels|endpoints)/([^:]+):"
+    r"(?:generateContent|streamGenerateContent|embedContent|batchEmbedContents|predict)$"
+)
+FREE_POST = re.compile(
+    r"[/:](?:agents|templates|environments|credentials|webhooks|ping|rotateSigningSecret|files|register"
+    r"|cancel|countTokens|computeTokens|fetchPredictOperation)$"
+)
 
 
 def install(meter: Meter) -> None:
@@ -74,6 +88,9 @@ def install(meter: Meter) -> None:
         (Stream, "__next__", next_event),
         (AsyncStream, "__anext__", next_event_async),
         (AuthorizedSession, "request", guarded_storage),
+        # These open a WebSocket, which passes none of the other hooks. The emulator has none either.
+        (AsyncLive, "connect", lambda *_, **__: _refuse("a live session")),
+        (AsyncInteractions, "connect", lambda *_, **__: _refuse("a live session")),
     ):
         setattr(owner, name, replacement)
     _guard_models(meter)
@@ -103,8 +120,23 @@ def _admitted_model(meter: Meter, request: Any) -> contextlib.AbstractContextMan
     if is_own_emulator(request.url):
         return contextlib.nullcontext()
     meter.admit("google")
-    model = MODEL_METHOD.search(urlsplit(request.url).path)
-    return meter.model_call("google", model[1]) if model else contextlib.nullcontext()
+    path = urlsplit(request.url).path
+    if model := MODEL_METHOD.search(path):
+        return meter.model_call("google", model[1])
+    _require_free(request.method, path)
+    return contextlib.nullcontext()
+
+
+def _require_free(method: str, path: str) -> None:
+    if method.upper() == "POST" and not FREE_POST.search(path):
+        _refuse(f"a request to {path}")
+
+
+def _refuse(what: str) -> NoReturn:
+    raise Stopped(
+        f"Food Court cannot count what {what} would cost on Google, so nothing was sent. "
+        "If you mean to pay for it, run it in a program or kernel that does not call foodcourt.start()."
+    )
 
 
 def _watched(call: ModelCall, response: Any, stream: bool) -> Any:
@@ -129,18 +161,18 @@ def _watched(call: ModelCall, response: Any, stream: bool) -> Any:
     return response
 
 
-@contextlib.contextmanager
-def _admitted(meter: Meter, request: Any) -> Iterator[ModelCall | None]:
+def _admitted(meter: Meter, request: Any) -> contextlib.AbstractContextManager[ModelCall | None]:
     if is_own_emulator(str(request.url)):
-        yield None
-        return
+        return contextlib.nullcontext()
     meter.admit("google")
     made = request.url.path.rpartition("/")[2] if request.method == "POST" else None
     if made == "agents":
         project = VERTEX_PROJECT.search(request.url.path)
         resources.record(resources.Place("vertex", project[1]) if project else resources.Place("gemini"))
-    with meter.model_call("google", MODEL) if made == "interactions" else contextlib.nullcontext() as call:
-        yield call
+    if made == "interactions":
+        return meter.model_call("google", MODEL, UNREPORTED_TOKENS)
+    _require_free(request.method, request.url.path)
+    return contextlib.nullcontext()
 
 
 def _with_token_limit(request: Any) -> Any:
@@ -164,8 +196,8 @@ def _with_token_limit(request: Any) -> Any:
 
 def _note_refusal(response: Any, call: ModelCall | None) -> None:
     """Vertex answers 400 for minutes while it sets a project up, and waiting for that must not use up the limits."""
-    if call and response.status_code == 400:
-        call.turned_away = True
+    if call and response.is_client_error:
+        call.reserved, call.turned_away = 0, response.status_code == 400
 
 
 def _holds_interaction(response: Any, call: ModelCall | None) -> bool:
@@ -178,8 +210,16 @@ def _holds_interaction(response: Any, call: ModelCall | None) -> bool:
 
 
 def _noted(meter: Meter, response: Any, event: Any) -> Any:
-    if "foodcourt" in response.extensions and (interaction := getattr(event, "interaction", None)):
+    if "foodcourt" not in response.extensions:
+        return event
+    call, kind = response.extensions["foodcourt"], getattr(event, "event_type", None)
+    if interaction := getattr(event, "interaction", None):
         _note_usage(meter, response, interaction.model_dump(warnings=False))
+    elif call and kind == "step.start":
+        response.extensions["foodcourt_began"] = True
+    elif call and kind == "error" and "foodcourt_began" not in response.extensions:
+        # As after a mount that failed: no model ran, and no usage will come.
+        call.reserved = 0
     return event
 
 
@@ -190,3 +230,5 @@ def _note_usage(meter: Meter, response: Any, interaction: Json) -> None:
     if (call := meter.by_id.get(interaction_id)) and (usage := interaction.get("usage")):
         read, written, thought = (usage.get(f"total_{kind}_tokens") or 0 for kind in ("input", "output", "thought"))
         call.tokens = (read, written + thought)
+        if interaction.get("status") not in ("queued", "in_progress"):
+            call.reserved = 0

@@ -13,6 +13,8 @@ from foodcourt import catalog
 CALLS_PER_CELL = {"aws": 50, "google": 10}
 # A run of any lesson takes under a third of this.
 CALLS_PER_PROCESS = {"aws": 500, "google": 40}
+# One Google interaction can take millions of tokens, so each call of that limit also allows this many.
+GOOGLE_TOKENS_PER_CALL = 50_000
 TITLES = {"aws": "AWS", "google": "Google"}
 
 
@@ -29,6 +31,8 @@ class ModelCall:
     cached: Counter[str] = field(default_factory=Counter)
     # Turned away before any model ran, by a service that asks to be tried again.
     turned_away: bool = False
+    # The least that it counts as, while it may be using tokens that it has not reported.
+    reserved: int = 0
 
     def add(self, read: int, written: int) -> None:
         before = self.tokens or (0, 0)
@@ -43,7 +47,7 @@ class Meter:
         self.chosen: frozenset[str] = frozenset()
         # Model calls by cloud for the whole process. Nothing renews these.
         self.limits = dict(CALLS_PER_PROCESS)
-        self.total: Counter[str] = Counter()
+        self.admitted: defaultdict[str, list[ModelCall]] = defaultdict(list)
         self._caps: dict[str, int] = {}
         self._used: Counter[str] = Counter()
         self._lock = threading.Lock()
@@ -81,15 +85,18 @@ class Meter:
             raise Stopped(f"Food Court: a check may not use your real {TITLES[cloud]} account.")
 
     @contextlib.contextmanager
-    def model_call(self, cloud: str, model: str) -> Iterator[ModelCall]:
+    def model_call(self, cloud: str, model: str, reserved: int = 0) -> Iterator[ModelCall]:
         """Around a request to a model. One that fails counts towards the cap, but not towards the estimate."""
+        call = ModelCall(model, reserved=reserved)
         with self._lock:
-            if self.total[cloud] >= (limit := self.limits[cloud]):
+            if len(self.admitted[cloud]) >= (limit := self.limits[cloud]):
                 raise Stopped(
                     f"Food Court: stopped after {limit} model calls on real {TITLES[cloud]} since this kernel or "
                     "program began. `court.spending()` shows what they cost. If you need more, add "
                     f"max_total_calls={limit * 2} to foodcourt.start(...) and run it again."
                 )
+            if cloud == "google":
+                _limit_tokens(self.admitted[cloud], limit)
             cap = self._caps.get(cloud)
             if cap is not None and self._used[cloud] >= cap:
                 raise Stopped(
@@ -97,13 +104,12 @@ class Meter:
                     f"ends? If you need more, add max_calls={cap * 2} to foodcourt.start(...) and run it again."
                 )
             self._used[cloud] += 1
-            self.total[cloud] += 1
-        call = ModelCall(model)
+            self.admitted[cloud].append(call)
         yield call
         with self._lock:
             if call.turned_away:
                 self._used[cloud] -= 1
-                self.total[cloud] -= 1
+                self.admitted[cloud].remove(call)
             else:
                 self.calls.append(call)
 
@@ -130,3 +136,15 @@ class Meter:
             silent = len(usages) - len(reported)
             lines.append(f"{line} ({silent} reported no usage)" if silent else line)
         return total, lines
+
+
+def _limit_tokens(calls: list[ModelCall], limit: int) -> None:
+    used = sum(max(call.reserved, sum(call.tokens or ())) for call in calls)
+    if used >= (allowed := limit * GOOGLE_TOKENS_PER_CALL):
+        reserved = max(call.reserved for call in calls)
+        unreported = f" An interaction that has not reported its end counts as {reserved:,}." if reserved else ""
+        raise Stopped(
+            f"Food Court: stopped at the limit of {allowed:,} tokens on real Google for this kernel or program."
+            f"{unreported} `court.spending()` shows what was reported. If you need more, add "
+            f"max_total_calls={2 * used // GOOGLE_TOKENS_PER_CALL} to foodcourt.start(...) and run it again."
+        )
