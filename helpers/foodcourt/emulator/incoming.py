@@ -11,6 +11,7 @@ from foodcourt.emulator.tenants import RoleSession, Tenant
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_JSON_DEPTH = 100
+TOO_DEEP = f"The request body is nested more than {MAX_JSON_DEPTH} levels deep."
 
 
 class Refusal(Exception):
@@ -31,17 +32,16 @@ class Incoming:
     caller: RoleSession | None = None
 
     def json(self) -> dict[str, Any]:
-        too_deep = Refusal(400, f"The request body is nested more than {MAX_JSON_DEPTH} levels deep.")
         try:
             value = json.loads(self.body or b"{}", parse_constant=_not_json)
         except RecursionError:
-            raise too_deep from None
+            raise Refusal(400, TOO_DEEP) from None
         except ValueError as error:
             raise Refusal(400, f"The request body is not valid JSON: {error}") from None
         if not isinstance(value, dict):
             raise Refusal(400, "The request body must be a JSON object.")
         if self.body.count(b"{") + self.body.count(b"[") > MAX_JSON_DEPTH and _too_deep(value):
-            raise too_deep
+            raise Refusal(400, TOO_DEEP)
         return value
 
 
@@ -52,8 +52,12 @@ def _not_json(constant: str) -> NoReturn:
 def _too_deep(value: Any) -> bool:
     level = [value]
     for _ in range(MAX_JSON_DEPTH):
-        children = (child for node in level for child in (node.values() if type(node) is dict else node))
-        level = [child for child in children if type(child) in (dict, list)]
+        level = [
+            child
+            for node in level
+            for child in (node.values() if type(node) is dict else node)
+            if type(child) is dict or type(child) is list
+        ]
         if not level:
             return False
     return True

@@ -8,6 +8,7 @@ import socket
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -80,6 +81,7 @@ def api_of(request: Request) -> Api:
     return "google" if is_google else "aws"
 
 
+@cache
 def router_for(api: Api) -> tuple[Callable[[Incoming], Awaitable[ASGIApp]], Callable[[Refusal], ASGIApp]]:
     """What answers a request, and what words a refusal of it. A cloud's router is imported on first use."""
     if api == "control":
@@ -97,6 +99,15 @@ def token_of(request: Request) -> str:
     if in_path := STORAGE_TOKEN.match(request.scope["path"]):
         return in_path[1]
     return headers.get("x-goog-api-key") or authorization.removeprefix("Bearer ")
+
+
+def _owner_of(scratch: Path) -> int:
+    try:
+        return scratch.lstat().st_uid
+    except FileNotFoundError:
+        # Systems clean their temp folder, and then the name is anyone's to take.
+        scratch.mkdir(0o700, parents=True, exist_ok=True)
+        return scratch.lstat().st_uid
 
 
 class Server:
@@ -124,9 +135,7 @@ class Server:
         caller = known.role_sessions.get(secret) if known and api == "aws" else None
         if caller is None and not hmac.compare_digest(secret.encode(), self._secret):
             raise Refusal(403, NO_SECRET)
-        # Systems clean their temp folder, and then the name is anyone's to take.
-        self._scratch.mkdir(0o700, parents=True, exist_ok=True)
-        if self._scratch.lstat().st_uid != self._owner:
+        if _owner_of(self._scratch) != self._owner:
             raise Refusal(400, f"Another user now owns the emulator's folder, {self._scratch}. Restart the kernel.")
         if account_id not in self._tenants:
             self._tenants[account_id] = Tenant(account_id)
@@ -143,6 +152,7 @@ def serve(listener: socket.socket, secret: str, scratch: Path) -> None:
         log_config=None,
         access_log=False,
         proxy_headers=False,
+        server_header=False,
         # A learner reads for minutes between cells, and not every SDK retries on a closed connection.
         timeout_keep_alive=24 * 3600,
     )

@@ -7,6 +7,7 @@ from foodcourt.emulator.aws import Invalid, NotEmulated
 from foodcourt.emulator.aws.converse_reply import Reply
 from foodcourt.emulator.aws.converse_request import (
     attachments,
+    block_kinds,
     blocks,
     is_text,
     thinking,
@@ -35,6 +36,8 @@ HONOURED_ON_CLAUDE = """
     additionalModelRequestFields.thinking.type=enabled|adaptive|disabled
     additionalModelRequestFields.thinking.budget_tokens
 """
+READABLE = {"text", "json", "toolSpec", "toolUse", "toolResult", "cachePoint", "reasoningContent", "document"}
+MEDIA = {"image", "video", "audio"}
 DOCUMENT = "name format context source.bytes source.text source.content citations.enabled=false"
 NO_THOUGHT = "A model would reason here. Food Court shows only the reasoning that a script gives it."
 
@@ -64,26 +67,22 @@ def _reply(call: AwsCall) -> Reply:
         _check_strict_calls(request, turn)
         if reply_format and not turn.calls:
             turn = _in_format(call.tenant, prompt, reply_format)
-    in_progress = [request["messages"][position]["content"] for position in turn_in_progress(request)]
-    if thinking(request).get("type") == "enabled" and not in_progress:
+    read = input_tokens(prompt)
+    if in_progress := turn_in_progress(request):
+        # The reasoning of turns that have ended is not read again.
+        content = [block for position in in_progress for block in request["messages"][position]["content"]]
+        read += tokens(*blocks(blocks(blocks(content, "reasoningContent"), "reasoningText"), "text"))
+    elif thinking(request).get("type") == "enabled":
         turn = replace(turn, reasoning=turn.reasoning or NO_THOUGHT)
-    # The reasoning of turns that have ended is not read again.
-    thoughts = blocks(
-        (each for content in in_progress for each in blocks(content, "reasoningContent")), "reasoningText"
-    )
-    read = input_tokens(prompt) + tokens(*blocks(thoughts, "text"))
     return Reply(request, quirks, turn, read, use_cache(call.place, request, quirks))
 
 
 def _check_blocks_are_emulated(request: Json, scripted: bool) -> None:
     """Only a script can answer what no model here can read, since it plays its turns whatever it is asked."""
-    content = [*request.get("system", ()), *(block for each in request["messages"] for block in each["content"])]
-    content += [part for result in blocks(content, "toolResult") for part in result["content"]]
-    kinds = {kind for block in content for kind in block}
-    kinds -= {"text", "json", "toolUse", "toolResult", "cachePoint", "reasoningContent", "document"}
-    if refused := kinds - {"image", "video", "audio"} if scripted else kinds:
+    kinds = block_kinds(request)
+    if refused := kinds - READABLE - MEDIA if scripted else kinds - READABLE:
         raise NotEmulated(f"a Converse block of the kind {min(refused)}")
-    for document in attachments(request, "document"):
+    for document in attachments(request, "document") if "document" in kinds else ():
         refuse_unlisted("a document", document, DOCUMENT)
         if not (scripted or is_text(document)):
             raise NotEmulated(f"reading a {document.get('format', 'binary')} document")

@@ -22,8 +22,15 @@ def sections(request: Json) -> Iterator[tuple[str, list[Json]]]:
     """Each list of blocks, with "tools", "system" or its message's role, in the order that the model reads them."""
     yield "tools", request.get("toolConfig", {}).get("tools", [])
     yield "system", request.get("system", [])
-    for message in request["messages"]:
+    for message in request.get("messages", ()):
         yield message["role"], message["content"]
+
+
+def block_kinds(request: Json) -> set[str]:
+    """Of all the sections' blocks, and of those in tool results."""
+    content = [block for _, section in sections(request) for block in section]
+    content += [part for result in blocks(content, "toolResult") for part in result["content"]]
+    return set().union(*content)
 
 
 def cache_points(request: Json) -> list[Json]:
@@ -49,8 +56,10 @@ def is_text(document: Json) -> bool:
 
 def extra_fields(request: Json) -> Json:
     fields = request.get("additionalModelRequestFields") or {}
-    if not isinstance(fields, dict) or not all(
-        isinstance(fields.get(key, {}), dict) for key in ("thinking", "inferenceConfig")
+    if not (
+        isinstance(fields, dict)
+        and isinstance(fields.get("thinking", {}), dict)
+        and isinstance(fields.get("inferenceConfig", {}), dict)
     ):
         raise Invalid("The format of the value at additionalModelRequestFields is invalid. Provide a json object.")
     return fields
@@ -69,12 +78,13 @@ def signature_of(reasoning: str) -> str:
 def turn_in_progress(request: Json) -> list[int]:
     """The positions of the assistant's messages since the user last wrote anything but tool results."""
     positions: list[int] = []
-    for position, message in enumerate(request["messages"]):
+    for position in reversed(range(len(request["messages"]))):
+        message = request["messages"][position]
         if message["role"] == "assistant":
             positions.append(position)
         elif message["role"] == "user" and not blocks(message["content"], "toolResult"):
-            positions = []
-    return positions
+            break
+    return positions[::-1]
 
 
 def sampling(request: Json) -> dict[str, float]:
@@ -106,13 +116,15 @@ def to_prompt(request: Json) -> Prompt:
 
 
 def to_message(message: Json) -> Message:
-    content = message["content"]
-    return Message(
-        message["role"],
-        "\n".join(blocks(content, "text")),
-        tuple(ToolCall(use["name"], use["input"], use["toolUseId"]) for use in blocks(content, "toolUse")),
-        tuple(_to_result(result) for result in blocks(content, "toolResult")),
-    )
+    texts, calls, results = [], [], []
+    for block in message["content"]:
+        if "text" in block:
+            texts.append(block["text"])
+        elif use := block.get("toolUse"):
+            calls.append(ToolCall(use["name"], use["input"], use["toolUseId"]))
+        elif result := block.get("toolResult"):
+            results.append(_to_result(result))
+    return Message(message["role"], "\n".join(texts), tuple(calls), tuple(results))
 
 
 def _to_result(result: Json) -> ToolResult:

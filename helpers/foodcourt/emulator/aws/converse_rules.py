@@ -13,6 +13,7 @@ from foodcourt.emulator.aws import Invalid
 from foodcourt.emulator.aws.converse_request import (
     SIGNED_HERE,
     attachments,
+    block_kinds,
     blocks,
     bytes_of,
     cache_points,
@@ -87,11 +88,13 @@ def history(request: Json) -> Faults:
             )
         for index, block in enumerate(content):
             yield from _block(block, message["role"], f"{path}.{index}")
-        yield from _results_match_calls(_ids(content, "toolResult"), waiting, path)
+        if (results := _ids(content, "toolResult")) != waiting:
+            yield from _results_match_calls(results, waiting, path)
         waiting = _ids(content, "toolUse")
         if repeated := _repeated(waiting):
             yield f"The toolUse blocks at {path} contain duplicate Ids: {repeated}"
-    yield from _results_match_calls([], waiting, f"messages.{len(request['messages'])}.content")
+    if waiting:
+        yield from _results_match_calls([], waiting, f"messages.{len(request['messages'])}.content")
 
 
 def documents(request: Json) -> Faults:
@@ -227,6 +230,8 @@ class Rule(NamedTuple):
     faults: Callable[[Json], Faults]
     # The models that it holds for, as a key of [quirks] in data/models.toml. None is every model.
     quirk: str | None = None
+    # The kind of block that it is about. A request with none is spared a pass through its history.
+    block: str | None = None
 
 
 RULES = (
@@ -235,14 +240,14 @@ RULES = (
     Rule(tool_config),
     Rule(forced_tool, "refuses_forced_tool"),
     Rule(history),
-    Rule(documents),
-    Rule(images),
-    Rule(cache_point_placement),
-    Rule(cache_for_an_hour, "caches_five_minutes_only"),
+    Rule(documents, block="document"),
+    Rule(images, block="image"),
+    Rule(cache_point_placement, block="cachePoint"),
+    Rule(cache_for_an_hour, "caches_five_minutes_only", block="cachePoint"),
     Rule(over_10000_tokens, "writes_10000_tokens"),
     # The rest come from the model's provider, after Bedrock has let the request through.
     Rule(extraneous_keys, "nova"),
-    Rule(cache_point_after_document, "claude"),
+    Rule(cache_point_after_document, "claude", block="cachePoint"),
     Rule(temperature, "refuses_temperature"),
     Rule(temperature_with_top_p, "refuses_temperature_with_top_p"),
     Rule(prefill, "refuses_prefill"),
@@ -255,9 +260,10 @@ RULES = (
 
 
 def check_request(request: Json, quirks: frozenset[str]) -> None:
-    for rule in RULES:
-        if rule.quirk is None or rule.quirk in quirks:
-            for fault in rule.faults(request):
+    kinds = block_kinds(request)
+    for faults, quirk, block in RULES:
+        if (quirk is None or quirk in quirks) and (block is None or block in kinds):
+            for fault in faults(request):
                 raise Invalid(fault)
 
 
@@ -305,7 +311,7 @@ def _not_an_object(path: str) -> str:
 
 
 def _ids(content: list[Json], kind: str) -> list[str]:
-    return [block["toolUseId"] for block in blocks(content, kind)]
+    return [block[kind]["toolUseId"] for block in content if kind in block]
 
 
 def _repeated(ids: list[str]) -> str:

@@ -12,6 +12,8 @@ from typing import Any
 
 from foodcourt.emulator.aws import NotEmulated
 
+EMPTY: tuple[object, ...] = (None, "", [], {})
+
 
 @dataclass
 class _Node:
@@ -27,7 +29,7 @@ def refuse_unlisted(what: str, given: Any, row: str) -> None:
 
 
 def _unlisted(value: Any, node: _Node | None, path: str) -> Iterator[str]:
-    if (node and node.whole) or value in (None, "", [], {}):
+    if value in EMPTY:
         return
     if node is None:
         yield path
@@ -37,7 +39,8 @@ def _unlisted(value: Any, node: _Node | None, path: str) -> Iterator[str]:
     elif isinstance(value, dict):
         for key, item in value.items():
             child = node.children.get(str(key).lower()) or node.children.get("*")
-            yield from _unlisted(item, child, f"{path}.{key}" if path else key)
+            if not (child and child.whole):
+                yield from _unlisted(item, child, f"{path}.{key}" if path else key)
     elif str(value).lower() not in node.values:
         yield f"{path}={str(value)[:80]}"
 

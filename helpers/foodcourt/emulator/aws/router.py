@@ -4,8 +4,7 @@ import asyncio
 import importlib
 import re
 import uuid
-from collections import ChainMap
-from functools import partial
+from functools import cache, partial
 
 from starlette.datastructures import Headers
 from starlette.responses import Response
@@ -37,6 +36,12 @@ OURS: dict[str, dict[str, str]] = {
 }
 
 
+@cache
+def _handlers(modules: str) -> dict[str, Handler]:
+    tables = (importlib.import_module(f"{__package__}.{module}").OPERATIONS for module in modules.split())
+    return {name: handler for table in tables for name, handler in table.items()}
+
+
 async def _pass_through(service: str, place: Place, incoming: Incoming) -> Response:
     # On a thread, so that Converse goes on answering while ministack loads.
     passthrough = await asyncio.to_thread(importlib.import_module, f"{__package__}.passthrough")
@@ -64,8 +69,7 @@ async def handle(incoming: Incoming) -> ASGIApp:
             return error.response(scope["signing_name"])
     for service, modules in OURS[scope["signing_name"]].items():
         if operation := find_operation(service, incoming):
-            tables = (importlib.import_module(f"{__package__}.{module}").OPERATIONS for module in modules.split())
-            handlers = ChainMap(*tables)
+            handlers = _handlers(modules)
             if operation.name not in handlers:
                 return NotEmulated(f"{service} {operation.name}").response()
             answer = partial(_answer, handlers[operation.name], operation, incoming, scope)

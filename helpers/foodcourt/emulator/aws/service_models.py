@@ -15,22 +15,9 @@ from urllib.parse import unquote
 
 from foodcourt.emulator.aws import Invalid
 from foodcourt.emulator.aws.honoured import refuse_unlisted
+from foodcourt.emulator.aws.shape_checks import Broken, Checks
 from foodcourt.emulator.incoming import Incoming
 from foodcourt.json_values import Json
-
-JSON_TYPES: dict[str, tuple[type, ...]] = {
-    "structure": (dict,),
-    "map": (dict,),
-    "list": (list,),
-    "string": (str,),
-    "blob": (str,),
-    "boolean": (bool,),
-    "integer": (int,),
-    "long": (int,),
-    "float": (int, float),
-    "double": (int, float),
-    "timestamp": (int, float, str),
-}
 
 
 class Shapes:
@@ -38,6 +25,7 @@ class Shapes:
 
     def __init__(self, shapes: dict[str, Any]) -> None:
         self._shapes = shapes
+        self._checks = Checks(shapes)
 
     def __getitem__(self, name: str) -> Json:
         return self._shapes[name]
@@ -81,65 +69,10 @@ class Shapes:
 
     def validate(self, name: str, value: Any, path: str = "") -> None:
         """Raise the first fault. Like AWS, it drops unknown and null members, here from `value` itself."""
-        shape = self._shapes[name]
-        if shape.get("document"):
-            return
-        kind = shape["type"]
-        if type(value) not in JSON_TYPES[kind]:
-            raise _broken(value, path, f"be of type {kind}")
-        if "min" in shape or "max" in shape:
-            _check_range(shape, value, path)
-        if kind == "structure":
-            self._validate_structure(shape, value, path)
-        elif kind == "list":
-            for position, item in enumerate(value, start=1):
-                self.validate(shape["member"]["shape"], item, f"{path}.{position}.member")
-        elif kind == "map":
-            for key, item in value.items():
-                self.validate(shape["key"]["shape"], key, path)
-                self.validate(shape["value"]["shape"], item, f"{path}.{key}.member")
-        elif "enum" in shape and value not in shape["enum"]:
-            raise _broken(value, path, f"satisfy enum value set: [{', '.join(shape['enum'])}]")
-        elif "pattern" in shape and not _compiled(shape["pattern"]).fullmatch(value):
-            raise _broken(value, path, f"satisfy regular expression pattern: {shape['pattern']}")
-
-    def _validate_structure(self, shape: dict[str, Any], value: dict[str, Any], path: str) -> None:
-        members, prefix = shape["members"], f"{path}." if path else ""
-        for key, item in list(value.items()):
-            member = members.get(key)
-            if member is None or (item is None and not self._shapes[member["shape"]].get("document")):
-                del value[key]
-            else:
-                self.validate(member["shape"], item, prefix + key)
-        for key in shape.get("required", ()):
-            if key not in value:
-                raise _broken(None, prefix + key, "not be null")
-        if shape.get("union") and len(value) != 1:
-            raise _broken(value, path, f"set exactly one of the following keys: {', '.join(members)}")
-
-
-def _check_range(shape: dict[str, Any], value: Any, path: str) -> None:
-    measure, size = ("value", value) if isinstance(value, int | float) else ("length", len(value))
-    if size < shape.get("min", size):
-        raise _broken(value, path, f"have {measure} greater than or equal to {shape['min']}")
-    if size > shape.get("max", size):
-        raise _broken(value, path, f"have {measure} less than or equal to {shape['max']}")
-
-
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern)
-    except re.error:
-        # A few patterns use Java's syntax. Accepting is better than refusing what AWS accepts.
-        return re.compile(".*", re.DOTALL)
-
-
-def _broken(value: Any, path: str, constraint: str) -> Invalid:
-    shown = "null " if value is None else "" if isinstance(value, dict | list) else f"'{str(value)[:200]}' "
-    return Invalid(
-        f"1 validation error detected: Value {shown}at '{path}' failed to satisfy constraint: Member must {constraint}"
-    )
+        try:
+            self._checks[name](value)
+        except Broken as broken:
+            raise Invalid(broken.under(path).message()) from None
 
 
 @dataclass(frozen=True)
