@@ -99,7 +99,7 @@ def chat(messages: int, words: str = "How much are {} kitsune udon?") -> Work:
             box.value = words.format(number + 1)
             buttons["Send"].click()
             if not view.turns[-1].answer or view.turns[-1].error:
-                raise RuntimeError(view.turns[-1].text())
+                raise RuntimeError(view.turns[-1].text)
 
     return visit
 

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import ipywidgets
 import pytest
+from strands.hooks import BeforeToolCallEvent
 
 from foodcourt.grading.fixtures import agent_for, says
 from foodcourt.kitchen import Kitchen
@@ -70,6 +71,19 @@ def test_it_takes_the_answer_to_its_question_until_a_new_guest_comes(agent, kitc
     assert "miso" not in press(widget, "New guest")
     send(widget, "Two.")
     assert len(kitchen.orders) == 1
+
+
+def test_one_guests_pause_is_not_shown_to_the_next(court, account, kitchen):
+    agent, asks = agent_for(account, kitchen_tools(kitchen)), True
+    agent.add_hook(lambda event: event.interrupt("ask") if asks else None, BeforeToolCallEvent)
+    conversation = Conversation(agent)
+    # The same words give the same call id.
+    (waiting,) = agent("Order one kake udon.").interrupts
+    agent([{"interruptResponse": {"interruptId": waiting.id, "response": True}}])
+    conversation.restart()
+    asks = False
+    kinds = [step.kind for step in conversation.say("Order one kake udon.").steps]
+    assert kinds == ["order", "ticket", "result", "answer"]
 
 
 def test_each_guest_has_one_session_id():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, groupby
+from itertools import groupby
 from typing import Any
 
 from foodcourt.json_values import Json, as_text
@@ -62,13 +62,14 @@ def message_steps(messages: Iterable[Json], tools_run_by: Party) -> Iterator[Ste
 
 def _credited(steps: Iterable[Step], agent: Any) -> Iterator[Step]:
     """The steps, with each result credited to whoever made it, and with the pauses that the messages do not show."""
-    never_ran, paused = _call_records(agent)
     state = agent.take_snapshot(include=["interrupt_state"]).data["interrupt_state"]
     # In a pause, the results of the calls that did not have to wait are not yet in the history.
     finished = (state.get("pending_tool_execution") or {}).get("completed_tool_results", ())
     held = message_steps([{"role": "user", "content": [{"toolResult": each} for each in finished]}], Party.FUNCTION)
+    steps = [*steps, *held]
+    never_ran, paused = _call_records(_cycles_since(steps, agent))
     tools: dict[str, Any] = {}
-    for are_results, group in groupby(chain(steps, held), lambda step: step.kind in TOOL_RESULTS):
+    for are_results, group in groupby(steps, lambda step: step.kind in TOOL_RESULTS):
         if not are_results:
             said = list(group)
             tools |= {step.call_id: agent.tool_registry.registry.get(step.tool) for step in said}
@@ -93,16 +94,31 @@ def _pause(**known: object) -> Step:
     return Step("pause", Party.STRANDS, "interrupt", {"stop_reason": "interrupt", **known})
 
 
-def _call_records(agent: Any) -> tuple[set[str], set[str]]:
-    """The ids of the calls that reached no tool, and of those that waited in a pause, from Strands' own traces."""
+def _cycles_since(steps: list[Step], agent: Any) -> list[Any]:
+    """Strands' own traces, from the cycle of the steps' first call. An agent keeps those of every conversation."""
+    traces = agent.event_loop_metrics.traces
+    start, unfound = len(traces), {step.call_id for step in steps if step.kind in (TOOL_CALL, *TOOL_RESULTS)}
+    while unfound and start:
+        start -= 1
+        unfound -= _calls_asked_for(traces[start]) or set()
+    return traces[start:]
+
+
+def _calls_asked_for(cycle: Any) -> set[str] | None:
+    """Their ids, or None if the cycle asked no model."""
+    if not (replies := [trace.message for trace in cycle.children if trace.name == "stream_messages"]):
+        return None
+    return {step.call_id for step in message_steps(filter(None, replies), Party.FUNCTION) if step.kind == TOOL_CALL}
+
+
+def _call_records(cycles: list[Any]) -> tuple[set[str], set[str]]:
+    """The ids of the calls that reached no tool, and of those that waited in a pause."""
     never_ran: set[str] = set()
     paused: set[str] = set()
     unfinished: set[str] = set()
-    for cycle in agent.event_loop_metrics.traces:
-        replies = [trace.message for trace in cycle.children if trace.name == "stream_messages"]
-        if replies:
-            steps = message_steps(filter(None, replies), Party.FUNCTION)
-            unfinished = {step.call_id for step in steps if step.kind == TOOL_CALL}
+    for cycle in cycles:
+        if (calls := _calls_asked_for(cycle)) is not None:
+            unfinished = calls
             never_ran |= unfinished
         else:
             # A cycle that asks no model has resumed the one before it.

@@ -3,7 +3,8 @@
 import contextlib
 import io
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from html import escape
 from typing import Any
 
@@ -48,15 +49,17 @@ class Printed(io.StringIO):
         return f"{kept[:MAX_TEXT]}…" if len(kept) > MAX_TEXT else kept.strip()
 
 
-@dataclass
+@dataclass(frozen=True)
 class Turn:
     words: str
     answer: str
     error: str = ""
     printed: str = ""
     # What the kitchen cooked, or what the tools returned.
-    facts: list[str] = field(default_factory=list)
+    facts: Sequence[str] = ()
 
+    # Kept, because each message draws all the earlier ones again.
+    @cached_property
     def text(self) -> str:
         guest = tr("Guest: {words}", words=self.words)
         reply = (
@@ -64,6 +67,7 @@ class Turn:
         )
         return "\n".join(filter(None, [guest, self.printed, reply, *self.facts]))
 
+    @cached_property
     def html(self) -> str:
         parts = [_bubble(tr("You"), self.words, COLOURS[Role.USER], "flex-end")]
         if self.printed:
@@ -120,7 +124,7 @@ class CounterView(LiveView):
     picture: TimelineView | None = None
 
     def text(self) -> str:
-        return "\n".join([*(turn.text() for turn in self.turns), invitation(self.orders)])
+        return "\n".join([*(turn.text for turn in self.turns), invitation(self.orders)])
 
     def html(self) -> str:
         revive = frame(f'<i style="white-space:pre-line">{escape(invitation(self.orders))}</i>')
@@ -142,7 +146,7 @@ class CounterView(LiveView):
             note = tr("Type an order, or press one. The conversation goes on until you press New guest.")
         else:
             note = tr("This function has no history or session_id parameter, so it is given only your latest message.")
-        turns = "".join(turn.html() for turn in self.turns)
+        turns = "".join(turn.html for turn in self.turns)
         log = f'<div role="log" style="display:flex;flex-direction:column;gap:5px"><i>{escape(note)}</i>{turns}</div>'
         # A reversed column starts out scrolled to its end.
         box = "display:flex;flex-direction:column-reverse;max-height:380px;overflow-y:auto;border-radius:10px"
@@ -157,17 +161,16 @@ class CounterView(LiveView):
         self.changed()
 
     def _send(self, words: str) -> None:
-        turn = Turn(words, tr("Working…"))
-        self.turns, self.picture = [*self.turns, turn][-MAX_TURNS:], None
+        self.turns, self.picture = [*self.turns, Turn(words, tr("Working…"))][-MAX_TURNS:], None
         self.draw()
         books = [(kitchen.orders, len(kitchen.orders)) for kitchen in self._kitchens()]
         with contextlib.redirect_stdout(Printed()) as printed:
-            turn.error = self.attempt(lambda: self._serve(turn)) or turn.error
-        turn.printed = printed.text()
-        if books:
-            turn.facts = list(_cooked([order for book, before in books for order in book[before:]]))
-        if (more := len(turn.facts) - MAX_FACTS) > 0:
-            turn.facts[MAX_FACTS:] = [trn("There is {count} more.", "There are {count} more.", more)]
+            error = self.attempt(lambda: self._serve(words))
+        turn = self.turns[-1]
+        facts = list(_cooked([order for book, before in books for order in book[before:]]) if books else turn.facts)
+        if (more := len(facts) - MAX_FACTS) > 0:
+            facts[MAX_FACTS:] = [trn("There is {count} more.", "There are {count} more.", more)]
+        self.turns[-1] = replace(turn, error=error or turn.error, printed=printed.text(), facts=facts)
         self.changed()
 
     def _kitchens(self) -> set[Kitchen]:
@@ -178,10 +181,11 @@ class CounterView(LiveView):
         variables = list(shell.user_ns.values()) if shell else []
         return {self.kitchen, *(value for value in variables if isinstance(value, Kitchen))}
 
-    def _serve(self, turn: Turn) -> None:
-        outcome = self.conversation.say(turn.words)
+    def _serve(self, words: str) -> None:
+        outcome = self.conversation.say(words)
         if isinstance(outcome, str):
-            turn.answer = outcome
+            self.turns[-1] = Turn(words, outcome)
         else:
-            turn.answer, turn.error = _answer_in(outcome)
-            turn.facts, self.picture = list(_returned(outcome)), TimelineView(outcome)
+            answer, error = _answer_in(outcome)
+            self.turns[-1] = Turn(words, answer, error, facts=list(_returned(outcome)))
+            self.picture = TimelineView(outcome)
