@@ -139,13 +139,45 @@ def test_what_reaches_the_agent_and_what_comes_back(host):
         host.invoke("1", runtimeUserId="aiko")
 
 
-def test_only_the_emulator_can_reach_a_session(host):
-    address, port = host.deploy().value("server.socket.getsockname()")
-    assert address == "127.0.0.1"
-    with socket.create_connection((address, port)) as stranger, contextlib.suppress(ConnectionResetError):
-        stranger.sendall(b"POST /invocations HTTP/1.0\r\nContent-Length: 14\r\n\r\nseen.append(1)")
-        assert stranger.recv(100) == b""
-    assert host.value("seen") == []
+# With no host, asyncio listens on every address of IPv4 and IPv6. The stub is what uvicorn would take for uvloop.
+UVICORN = """
+import os, sys, types, uvicorn
+
+async def app(scope, receive, send):
+    await send({"type": "http.response.start", "status": 200})
+    await send({"type": "http.response.body", "body": b"%d" % os.getpid()})
+
+sys.modules["uvloop"] = types.ModuleType("uvloop")
+uvicorn.run(app, host="", port=8080, lifespan="off")
+"""
+
+
+@pytest.mark.parametrize(("source", "requirements"), [(SERVER, []), (UVICORN, ["uvicorn"])], ids=["plain", "uvicorn"])
+def test_only_the_emulator_can_reach_a_session(host, source, requirements):
+    process = psutil.Process(host.deploy(source, requirements).value("os.getpid()"))
+    addresses = [each.laddr for each in process.net_connections() if each.status == psutil.CONN_LISTEN]
+    assert addresses
+    for address in addresses:
+        assert address.ip in ("127.0.0.1", "::1")
+        with socket.create_connection(address) as stranger, contextlib.suppress(ConnectionResetError):
+            stranger.sendall(b"POST /invocations HTTP/1.0\r\nContent-Length: 1\r\n\r\n1")
+            assert stranger.recv(100) == b""
+    assert host.value("os.getpid()") == process.pid
+
+
+def test_a_second_port_stays_on_loopback(host):
+    assert host.deploy().value("HTTPServer(('', 0), Agent).server_address")[0] == "127.0.0.1"
+
+
+def test_a_server_that_gets_round_the_guard_is_stopped(host):
+    """As uvloop does, it listens and accepts with no call to Python's socket class."""
+    native = """
+import _socket, socket
+HTTPServer.server_activate = lambda self: _socket.socket.listen(self.socket)
+HTTPServer.get_request = lambda self: (socket.socket(fileno=self.socket._accept()[0]), ("", 0))
+server = """
+    with pytest.raises(ClientError, match=r"NotEmulated.*uvloop"):
+        host.deploy(SERVER.replace("\nserver = ", native)).value("1")
 
 
 def test_a_failure_is_explained_only_in_the_log(host):

@@ -10,45 +10,54 @@ import socket
 import sys
 import threading
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 CONTRACT_PORT = 8080
+LOOPBACK = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
 KEY_VARIABLE = "FOODCOURT_SESSION_KEY"
 
 
 def move_port(announce: int, key: bytes) -> None:
-    """Writes the port to `announce` once it listens. Other users can reach loopback, so a request must hold `key`."""
-    bind, listen, accept = socket.socket.bind, socket.socket.listen, socket.socket.accept
-    moved: set[int] = set()
+    """Writes the new address to `announce`. Other users can reach loopback, so a request there must hold `key`."""
+    bind, accept = socket.socket.bind, socket.socket.accept
+    moved: set[Any] = set()
 
-    def is_moved(listener: socket.socket) -> bool:
-        return listener.family == socket.AF_INET and listener.getsockname()[1] in moved
-
-    def bind_elsewhere(listener: socket.socket, address: Any) -> None:
-        if listener.family != socket.AF_INET or address[1] != CONTRACT_PORT:
+    def bind_to_loopback(listener: socket.socket, address: Any) -> None:
+        host = LOOPBACK.get(listener.family)
+        if host is None or listener.type != socket.SOCK_STREAM:
             return bind(listener, address)
-        bind(listener, ("127.0.0.1", 0))
-        moved.add(listener.getsockname()[1])
-
-    def listen_and_announce(listener: socket.socket, *backlog: int) -> None:
-        listen(listener, *backlog)
-        if is_moved(listener):
-            os.write(announce, b"%d\n" % listener.getsockname()[1])
+        if address[1] != CONTRACT_PORT:
+            return bind(listener, (host, address[1]))
+        bind(listener, (host, 0))
+        moved.add(listener.getsockname())
+        os.write(announce, f"{host} {listener.getsockname()[1]}\n".encode())
 
     def accept_the_emulator(listener: socket.socket) -> tuple[socket.socket, Any]:
-        connection, peer = accept(listener)
-        if not is_moved(listener):
-            return connection, peer
-        connection.settimeout(1)
-        with contextlib.suppress(OSError):
-            if key in connection.recv(1024, socket.MSG_PEEK):
-                connection.settimeout(socket.getdefaulttimeout())
-                return connection, peer
-        connection.close()
-        raise ConnectionAbortedError
+        while listener.getsockname() in moved:
+            connection, peer = accept(listener)
+            connection.settimeout(1)
+            with contextlib.suppress(OSError):
+                if key in connection.recv(1024, socket.MSG_PEEK):
+                    connection.settimeout(socket.getdefaulttimeout())
+                    return connection, peer
+            connection.close()
+        return accept(listener)
 
-    for name, method in {"bind": bind_elsewhere, "listen": listen_and_announce, "accept": accept_the_emulator}.items():
+    for name, method in {"bind": bind_to_loopback, "accept": accept_the_emulator}.items():
         setattr(socket.socket, name, method)
+
+
+def keep_uvicorn_on_sockets() -> None:
+    """By default it takes uvloop if that is installed, and IOCP on Windows. Neither calls `socket.accept`."""
+
+    def auto_loop_factory(use_subprocess: bool = False) -> Any:
+        import asyncio
+
+        return asyncio.SelectorEventLoop
+
+    choice = sys.modules["uvicorn.loops.auto"] = ModuleType("uvicorn.loops.auto")
+    vars(choice).update(auto_loop_factory=auto_loop_factory)
 
 
 def end_with_emulator(lifeline: int) -> None:
@@ -63,6 +72,7 @@ def main(entry_point: str) -> None:
     os.dup2(2, 1)
     threading.Thread(target=end_with_emulator, args=(lifeline,), daemon=True).start()
     move_port(announce, os.environ.pop(KEY_VARIABLE).encode())
+    keep_uvicorn_on_sockets()
     script = Path(entry_point).resolve()
     sys.path[:0] = [str(script.parent), str(Path.cwd())]
     sys.argv = [entry_point]

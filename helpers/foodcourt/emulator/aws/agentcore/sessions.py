@@ -28,6 +28,10 @@ START_SECONDS = 30
 CALL_SECONDS = 15 * 60
 # The SDK hides headers with this prefix from the agent.
 KEY_HEADER = "X-Amzn-Foodcourt-Key"
+UNGUARDED = (
+    "a Runtime server that accepts connections outside Python's socket module, as uvloop does, and asyncio on Windows. "
+    "It would answer other users of this machine. Here, use uvicorn with its default loop, or keep this server for AWS"
+)
 SEE_LOGS = "Please check your CloudWatch logs for more information."
 
 
@@ -51,7 +55,7 @@ class Session:
         self._place, self._settings = place, version.settings
         if not iam.role_trusts(place, self._settings["roleArn"], PRINCIPAL, self._settings["agentRuntimeArn"]):
             raise RunFailed(f"The execution role no longer trusts {PRINCIPAL}.")
-        self._key, self._port = secrets.token_hex(16), 0
+        self._key, self._host, self._port = secrets.token_hex(16), "", 0
         self._starting = threading.Lock()
         self._log_room = MAX_LOG_BYTES_PER_CALL
         self.started = self.last_used = time.monotonic()
@@ -126,7 +130,12 @@ class Session:
         timer = threading.Timer(START_SECONDS, isolated_python.kill, [self._process])
         timer.start()
         with contextlib.suppress(OSError, ValueError, http.client.HTTPException):
-            self._port = int(self._process.stdout.readline())
+            self._host, port = self._process.stdout.readline().decode().split()
+            self._port = int(port)
+            if self._answers_strangers():
+                timer.cancel()
+                self.stop()
+                raise NotEmulated(UNGUARDED)
             with self._send("GET", "/ping", None, {}, START_SECONDS) as ping:
                 if ping.status == 200:
                     timer.cancel()
@@ -137,10 +146,25 @@ class Session:
             f"Runtime initialization time exceeded. Please make sure that initialization completes in {START_SECONDS}s."
         )
 
+    def _answers_strangers(self) -> bool:
+        """Once it listens, whether it answers a request that has no key."""
+        while self._process.poll() is None:
+            with contextlib.closing(http.client.HTTPConnection(self._host, self._port, START_SECONDS)) as stranger:
+                try:
+                    stranger.request("GET", "/ping")
+                    stranger.getresponse()
+                except ConnectionRefusedError:
+                    time.sleep(0.01)
+                except ConnectionError:
+                    return False
+                else:
+                    return True
+        raise ProcessLookupError
+
     def _send(
         self, method: str, path: str, body: bytes | None, headers: dict[str, str], seconds: float
     ) -> http.client.HTTPResponse:
-        connection = http.client.HTTPConnection("127.0.0.1", self._port, timeout=seconds)
+        connection = http.client.HTTPConnection(self._host, self._port, timeout=seconds)
         connection.request(method, path, body, {KEY_HEADER: self._key, "Connection": "close", **headers})
         return connection.getresponse()
 
