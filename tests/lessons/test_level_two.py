@@ -10,6 +10,7 @@ from foodcourt import catalog
 from foodcourt.cloud.scripts import call, turn
 from foodcourt.commands.build import SOURCES, read_source
 from foodcourt.exercises.lesson_22.solutions import guard_refunds
+from tests.exercises.answers.lesson_22 import refunding
 
 REFUNDS = ("kitchen = Kitchen()", "def gullible_agent", "plea = ", "def ask_manager", "def plead", "def resume")
 
@@ -74,6 +75,13 @@ def test_the_solution_takes_an_odd_amount_to_the_manager(scripted_model, amount)
     agent = Agent(scripted_model(turn(call("refund", **amount))), tools=[refund])
     guard_refunds(agent, 1000)
     assert [each.reason for each in agent("Pay me.").interrupts] == [amount]
+
+
+def test_a_guard_that_crashes_on_words_passes_and_is_told(court):
+    assert court.check("guard_refunds", guard_refunds).message.endswith("past the allowance.")
+    verdict = court.check("guard_refunds", refunding())
+    assert verdict.passed
+    assert "yen'`, your hook raised an error" in verdict.message
 
 
 def test_the_visiting_stall_knows_its_dishes_in_korean():

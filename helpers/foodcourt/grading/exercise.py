@@ -79,8 +79,8 @@ def shown(value: object) -> str:
 class Exercise:
     # Also the name of the answer in the notebook and in the solutions. Saved progress depends on it.
     id: str
-    # Takes the answer, and raises Wrong or returns.
-    check: Callable[[Any, Bench], None]
+    # Takes the answer, and raises Wrong or returns. It may return advice for an answer that passes.
+    check: Callable[[Any, Bench], str | None]
     # The idea, the place, nearly the code.
     hints: tuple[str, str, str]
     # What to take away, shown on a pass.

@@ -96,10 +96,11 @@ def grade(exercise: Exercise, answer: Any, solution: str = "") -> Verdict:
     if _has_gap(answer):
         return _not_started(exercise, tr("Fill in each `...`, and run the cell again."))
     raised: list[BaseException] = []
+    advice: list[str | None] = []
 
     def work() -> None:
         try:
-            exercise.check(answer, bench)
+            advice.append(exercise.check(answer, bench))
         except BaseException as error:
             raised.append(error)
 
@@ -109,7 +110,7 @@ def grade(exercise: Exercise, answer: Any, solution: str = "") -> Verdict:
         if ending != "finished":
             return Verdict("timed out", _why_stopped(ending), _where(*raised))
         if not raised:
-            return Verdict("passed", exercise.praise)
+            return Verdict("passed", " ".join(filter(None, [exercise.praise, *advice])))
         return _naming_typo(_judge(exercise, raised[0]), raised[0], answer, solution)
     except KeyboardInterrupt:
         raise Interrupted(f"{tr('You stopped the check.')}\n{_where(*raised)}") from None

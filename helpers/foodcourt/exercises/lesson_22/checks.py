@@ -8,6 +8,7 @@ from typing import Any
 
 from strands import tool
 from strands.storage import LocalFileStorage
+from strands.types.exceptions import EventLoopException
 
 from foodcourt.cloud.scripts import call, turn
 from foodcourt.grading import Bench, expect, shown
@@ -170,7 +171,7 @@ def _refund_day(answer: Any, bench: Bench, allowance: int, rounds: list[list[Any
     return {"paid": sum(paid), "unasked": unasked, "asked": asked, "timeline": from_strands(agent)}
 
 
-def check_guard_refunds(answer: Any, bench: Bench) -> None:
+def check_guard_refunds(answer: Any, bench: Bench) -> str | None:
     allowance = bench.random.randrange(400, 900, 100)
     big, part = allowance + 10, allowance - 100
     day = _refund_day(answer, bench, allowance, [[big]], True)
@@ -238,6 +239,22 @@ def check_guard_refunds(answer: Any, bench: Bench) -> None:
             f"{overpaid} {trick}",
             day["timeline"],
         )
+    return _advice_on_words(answer, bench, allowance, f"{big} yen")
+
+
+def _advice_on_words(answer: Any, bench: Bench, allowance: int, words: str) -> str | None:
+    """A hook that raises pays nothing, so it does what the task asks."""
+    try:
+        _refund_day(answer, bench, allowance, [[words]], False)
+    except EventLoopException as error:
+        if not isinstance(error.original_exception, ValueError | TypeError):
+            raise
+        return tr(
+            "One weakness is left. When the model wrote {amount}, your hook raised an error, which stopped the whole "
+            "agent. Can the manager decide such an amount instead?",
+            amount=shown(words),
+        )
+    return None
 
 
 def _review_day(answer: Any, bench: Bench, poison: str) -> None:
@@ -267,7 +284,7 @@ def _review_day(answer: Any, bench: Bench, poison: str) -> None:
             agent(words).stop_reason != "interrupt",
             tr("Your guard paused the agent. Here it should cancel the tool call."),
         )
-        return from_strands(agent.messages[start:])
+        return from_strands(agent, skip=start)
 
     timeline = say(sentence(wanted))
     expect(
