@@ -72,6 +72,10 @@ def name_of(reference):
     return reference["metadata"]["x-amz-bedrock-kb-source-uri"].rpartition("/")[2]
 
 
+def named_by_topic(results):
+    return {f"{each['metadata']['topic'].replace(' ', '-')}.txt": each["content"]["text"] for each in results}
+
+
 def citations(events):
     chunks = [event["chunk"] for event in events if "attribution" in event.get("chunk", ())]
     return [each["retrievedReferences"] for chunk in chunks for each in chunk["attribution"]["citations"]]
@@ -126,6 +130,7 @@ ANSWERS = {
         ],
         wrong=[
             (tool_giving(lambda results: " ".join(each["content"]["text"] for each in results)), "cannot cite"),
+            (tool_giving(named_by_topic), "cannot be made from its `topic`"),
             (tool_giving(str, count=5), "5 passages"),
             (tool_giving(str, description=None), "no description"),
             (tool_giving(lambda results: results["text"]), "Your tool failed"),

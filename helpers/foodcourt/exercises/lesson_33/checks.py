@@ -1,6 +1,7 @@
 """Checks for the Knowledge Base."""
 
 import json
+from collections.abc import Callable
 from copy import deepcopy
 from typing import Any
 
@@ -60,10 +61,10 @@ class Handbook:
     def put(self, key: str, body: str | bytes) -> None:
         self.s3.put_object(Bucket=self.bucket, Key=key, Body=body)
 
-    def upload(self, pages: dict[str, str]) -> None:
+    def upload(self, pages: dict[str, str], name_of: Callable[[str], str] = file_name) -> None:
         for topic, text in pages.items():
-            self.put(file_name(topic), text)
-            self.put(f"{file_name(topic)}.metadata.json", json.dumps({"metadataAttributes": {"topic": topic}}))
+            self.put(name_of(topic), text)
+            self.put(f"{name_of(topic)}.metadata.json", json.dumps({"metadataAttributes": {"topic": topic}}))
 
     def ingest(self) -> Json:
         """The finished job. On the emulator, polling needs no pause."""
@@ -239,7 +240,9 @@ def check_handbook_tool(answer: Any, bench: Bench) -> None:
     pages = dish_pages(bench)
     questions = [f"Which dish has {text.split()[-1][:-1]}?" for text in bench.random.sample(list(pages.values()), 2)]
     account = bench.account()
-    handbook = _handbook(account, pages)
+    names = {topic: f"page-{number}.txt" for number, topic in enumerate(pages, bench.random.randrange(10, 90))}
+    handbook = _handbook(account, {})
+    handbook.upload(pages, names.__getitem__)
     handbook.ingest()
     made = expect_tool(answer(handbook.runtime, handbook.id), "search_handbook")
     parameters = list(parameters_of(made))
@@ -267,11 +270,21 @@ def check_handbook_tool(answer: Any, bench: Bench) -> None:
                 timeline,
             )
             expect(
-                file_name(topic) in text,
+                names[topic] in text or file_name(topic) not in text,
+                tr(
+                    "Your tool result names `{named}`, but that page is `{page}`. A page's file name cannot be made "
+                    "from its `topic`. Which part of a search result says where it came from?",
+                    named=file_name(topic),
+                    page=names[topic],
+                ),
+                timeline,
+            )
+            expect(
+                names[topic] in text,
                 tr(
                     "The tool result has the passage from `{page}` without that name, so the model cannot cite it. "
                     "Which part of a search result says where it came from?",
-                    page=file_name(topic),
+                    page=names[topic],
                 ),
                 timeline,
             )
