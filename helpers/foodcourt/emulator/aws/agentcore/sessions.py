@@ -29,8 +29,8 @@ CALL_SECONDS = 15 * 60
 # The SDK hides headers with this prefix from the agent.
 KEY_HEADER = "X-Amzn-Foodcourt-Key"
 UNGUARDED = (
-    "a Runtime server that accepts connections outside Python's socket module, as uvloop does, and asyncio on Windows. "
-    "It would answer other users of this machine. Here, use uvicorn with its default loop, or keep this server for AWS"
+    "a Runtime server on uvloop or on Windows' default asyncio loop, or any other that avoids socket.accept, because "
+    "other users of this machine could reach it (uvicorn with no loop= works here)"
 )
 SEE_LOGS = "Please check your CloudWatch logs for more information."
 
