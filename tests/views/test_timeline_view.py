@@ -2,7 +2,10 @@ import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from strands import Agent
 from strands.hooks import BeforeToolCallEvent
+from strands.session import SnapshotSessionManager
+from strands.storage import InMemoryStorage
 
 from foodcourt.cloud.scripts import call, scripted, turn
 from foodcourt.grading.fixtures import agent_for
@@ -78,8 +81,26 @@ def test_a_hook_a_pause_a_tool_and_strands_each_get_their_own_credit(court):
     restored = agent_for(scripted(turn(call("no_such_tool")), turn("Oh.")), kitchen_tools(Kitchen()))
     restored.messages = list(agent.messages)
     restored("More.")
-    # Strands has no record of calls that another agent made, so no hook is blamed for them.
-    assert [party for _, party in credits(restored)] == [Party.FUNCTION] * 3 + [Party.STRANDS]
+    assert credits(restored)[-1] == ("refusal", Party.STRANDS)
+
+
+@pytest.mark.parametrize(("refusal", "party"), [(True, Party.HOOK), ("No ramen.", Party.HOOK_OR_TOOL)])
+def test_in_a_restored_session_a_hooks_refusal_is_not_drawn_as_the_tools(court, refusal, party):
+    def guard(event):
+        event.cancel_tool = event.tool_use["input"] == RAMEN["arguments"] and refusal
+
+    def table():
+        session = SnapshotSessionManager("table", storage=storage)
+        return Agent(account.strands_model(), tools=kitchen_tools(Kitchen()), session_manager=session)
+
+    storage, account = InMemoryStorage(), scripted(turn(RAMEN, SOLD_OUT, UDON, call("no_such_tool")), turn("Done."))
+    agent = table()
+    agent.add_hook(guard, BeforeToolCallEvent)
+    agent("Lunch.")
+    for saved in (table(), agent.messages):
+        assert [each for _, each in credits(saved)] == [party, Party.FUNCTION, Party.FUNCTION, Party.STRANDS]
+        (drawn,) = (arrow for arrow in Diagram(from_strands(saved)).arrows if "hook" in arrow.label)
+        assert drawn.source == drawn.target
 
 
 @pytest.mark.parametrize(("confirmed", "answered_by"), [(True, Party.LAMBDA), (False, Party.USER)])

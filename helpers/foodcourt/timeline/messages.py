@@ -20,6 +20,8 @@ from foodcourt.timeline.steps import (
 )
 
 HOSTS = (Loop.LAMBDA, Loop.RUNTIME)
+# How the errors that Strands writes begin. A saved history has no other trace of who made one.
+STRANDS_ERRORS = {"Error: ": Party.FUNCTION, "Tool cancelled by hook": Party.HOOK, "Unknown tool: ": Party.STRANDS}
 
 
 def from_converse(messages: Iterable[Json], *, skip: int = 0) -> Timeline:
@@ -38,7 +40,7 @@ def from_strands(agent: Any, *, runs_on: str | None = None, skip: int = 0) -> Ti
     steps = message_steps(list(getattr(agent, "messages", agent))[skip:], Party.FUNCTION)
     loop = Loop(runs_on or Loop.STRANDS)
     if not hasattr(agent, "event_loop_metrics"):
-        return Timeline("Strands", loop, tuple(steps), skip)
+        return Timeline("Strands", loop, tuple(replace(step, ran_by=_saved_author(step)) for step in steps), skip)
     from strands.models import BedrockModel
 
     return Timeline("Strands", loop, tuple(_credited(steps, agent)), skip, not isinstance(agent.model, BedrockModel))
@@ -67,7 +69,7 @@ def _credited(steps: Iterable[Step], agent: Any) -> Iterator[Step]:
     finished = (state.get("pending_tool_execution") or {}).get("completed_tool_results", ())
     held = message_steps([{"role": "user", "content": [{"toolResult": each} for each in finished]}], Party.FUNCTION)
     steps = [*steps, *held]
-    never_ran, paused = _call_records(_cycles_since(steps, agent))
+    ran, paused = _call_records(_cycles_since(steps, agent))
     tools: dict[str, Any] = {}
     for are_results, group in groupby(steps, lambda step: step.kind in TOOL_RESULTS):
         if not are_results:
@@ -76,7 +78,7 @@ def _credited(steps: Iterable[Step], agent: Any) -> Iterator[Step]:
             yield from said
             continue
         results = [
-            replace(step, ran_by=_author(step, tools[step.call_id], ran=step.call_id not in never_ran))
+            replace(step, ran_by=_author(step, tools[step.call_id], ran=ran.get(step.call_id)))
             if step.call_id in tools
             else step
             for step in group
@@ -111,28 +113,37 @@ def _calls_asked_for(cycle: Any) -> set[str] | None:
     return {step.call_id for step in message_steps(filter(None, replies), Party.FUNCTION) if step.kind == TOOL_CALL}
 
 
-def _call_records(cycles: list[Any]) -> tuple[set[str], set[str]]:
-    """The ids of the calls that reached no tool, and of those that waited in a pause."""
-    never_ran: set[str] = set()
+def _call_records(cycles: list[Any]) -> tuple[dict[str, bool], set[str]]:
+    """By id, whether each call reached a tool, and those that waited in a pause. No session saves the cycles."""
+    ran: dict[str, bool] = {}
     paused: set[str] = set()
     unfinished: set[str] = set()
     for cycle in cycles:
         if (calls := _calls_asked_for(cycle)) is not None:
             unfinished = calls
-            never_ran |= unfinished
+            ran |= dict.fromkeys(unfinished, False)
         else:
             # A cycle that asks no model has resumed the one before it.
             paused |= unfinished
-        never_ran -= {trace.metadata.get("toolUseId") for trace in cycle.children}
+        ran |= {trace.metadata["toolUseId"]: True for trace in cycle.children if "toolUseId" in trace.metadata}
         unfinished -= {trace.metadata.get("toolUseId") for trace in cycle.children if trace.message}
-    return never_ran, paused
+    return ran, paused
 
 
-def _author(result: Step, tool: Any, *, ran: bool) -> Party:
-    if result.kind == "refusal" and tool is None:
+def _author(result: Step, tool: Any, *, ran: bool | None) -> Party:
+    if ran is None:
+        if (party := _saved_author(result)) is not Party.FUNCTION:
+            return party
+    elif result.kind == "refusal" and tool is None:
         return Party.STRANDS
-    if result.kind == "refusal" and not ran:
+    elif result.kind == "refusal" and not ran:
         return Party.HOOK
     if hasattr(tool, "mcp_tool"):
         return Party.MCP_SERVER
     return Party.OTHER_AGENT if tool and tool.tool_type == "agent" else Party.FUNCTION
+
+
+def _saved_author(step: Step) -> Party:
+    if step.kind != "refusal":
+        return step.ran_by
+    return next((party for start, party in STRANDS_ERRORS.items() if step.text.startswith(start)), Party.HOOK_OR_TOOL)

@@ -31,6 +31,8 @@ class Party(StrEnum):
     KNOWLEDGE_BASE = "the Knowledge Base, on AWS"
     SANDBOX = "Google's sandbox"
     HOOK = "your hook"
+    # An error in a saved history, which does not record who made it.
+    HOOK_OR_TOOL = "your hook or the tool"
     STRANDS = "Strands"
     AGENTS = "Bedrock Agents"
     HARNESS = "the harness"

@@ -236,6 +236,8 @@ def _pause(step: Step) -> str:
 def _answered_in_loop(party: Party) -> str:
     if party == Party.HOOK:
         return tr("Your hook refuses the call. The tool does not run.")
+    if party == Party.HOOK_OR_TOOL:
+        return tr("A hook refuses the call, or the tool fails. The saved messages do not say which.")
     if party == USER:
         return tr("Your code answers the call itself, with a result or a refusal.")
     if party == Party.HARNESS:
