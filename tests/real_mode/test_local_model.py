@@ -228,9 +228,10 @@ def test_the_launch_names_the_cure(launch, stub, closed_url, monkeypatch):
 @pytest.mark.parametrize(
     ("url", "name", "key", "may_cost", "words"),
     [
-        ("http://localhost:8080", "tiny", "", False, "on this machine"),
-        ("http://[::1]:8080", "tiny", "", False, "on this machine"),
-        ("http://127.0.0.1:4000", "big", KEY, True, "may pass them on"),
+        ("http://localhost:11434", "tiny", "", False, "on this machine"),
+        ("http://[::1]:11434", "tiny", "", False, "on this machine"),
+        ("http://127.0.0.1:4000", "big", "", True, "may pass them on"),
+        ("", "big", KEY, True, "may pass them on"),
         ("", "gpt-oss:120b-cloud", "", True, "may pass them on"),
         ("http://192.0.2.1:11434", "tiny", "", True, "leave this machine"),
         ("https://localhost.example/v1", "big", KEY, True, "big at localhost.example"),
@@ -317,7 +318,8 @@ def test_a_paid_model_has_the_cap_of_a_real_cloud_in_each_cell(paid, monkeypatch
         converse()
 
 
-def test_a_free_model_has_no_limit_in_all(start, stub):
+def test_a_free_model_has_no_limit_in_all(start, stub, monkeypatch):
+    monkeypatch.setattr(own_model, "OLLAMA_PORT", stub.server_port)
     stub.reply = chat("Free.")
     start(stub.url, max_total_calls=1)
     assert [text_of(converse()) for _ in range(2)] == ["Free."] * 2

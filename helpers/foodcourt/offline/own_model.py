@@ -41,8 +41,8 @@ class LocalModel:
 
     @property
     def may_cost(self) -> bool:
-        """A server here that wants a key is usually a gateway to a paid one."""
-        return not self.on_loopback or bool(self.key) or self.name.endswith(OLLAMA_CLOUD_TAGS)
+        """Any server here but Ollama may be a gateway to a paid one, and hold the key itself."""
+        return not (self.on_loopback and self.on_ollama) or bool(self.key) or self.name.endswith(OLLAMA_CLOUD_TAGS)
 
     def destination(self) -> str:
         """Where the learner's words go."""
