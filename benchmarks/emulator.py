@@ -1,5 +1,6 @@
 """The emulator beside moto's server, and beside a server that does nothing."""
 
+import itertools
 import json
 import sys
 import tempfile
@@ -50,8 +51,8 @@ SIX_TOOLS = [
 Job = tuple[str, Callable[[Any], object]]
 
 
-def order(client: Any) -> object:
-    messages = [says("Order two kitsune udon.")]
+def order(client: Any, quantities: Iterator[object]) -> object:
+    messages = [says(f"Order {next(quantities)} kitsune udon.")]
     return client.converse(modelId=catalog.model_id("converse"), messages=messages, toolConfig={"tools": SIX_TOOLS})
 
 
@@ -82,12 +83,12 @@ def from_motos_start(venv: Venv, job: Job) -> float:
         return time.perf_counter() - started
 
 
-def round_trips(idle: Any) -> list[float]:
+def round_trips(idle: Any, quantities: Iterator[object]) -> list[float]:
     """In a new emulator, on a connection made before it serves: a learner's first one is, and it is kept open."""
     emulator = Emulator()
     try:
         clients = client_at(emulator.port, "bedrock-runtime", emulator.secret), idle
-        return medians(*(partial(seconds, partial(order, client)) for client in clients), runs=200)
+        return medians(*(partial(seconds, partial(order, client, quantities)) for client in clients), runs=200)
     finally:
         emulator.stop()
         # The idle server takes one connection at a time.
@@ -106,10 +107,16 @@ def rows() -> Iterator[Row]:
 
     port = free_port()
     with serving([sys.executable, "-P", idle_server.__file__, str(port)], port):
-        rounds = [round_trips(client_at(port, "bedrock-runtime")) for _ in range(5)]
-    rounds.sort(key=lambda times: times[0] / times[1])
+        same, new = (
+            sorted(
+                (round_trips(client_at(port, "bedrock-runtime"), quantities) for _ in range(5)),
+                key=lambda times: times[0] / times[1],
+            )
+            for quantities in (itertools.repeat("two"), itertools.count(2))
+        )
     for what, (ours, idle), target in [
-        ("A Converse round trip", rounds[2], "≤ 1.5"),
-        ("The same in the worst of 5 processes", rounds[-1], "≤ 2"),
+        ("A Converse round trip", same[2], "≤ 1.5"),
+        ("The same in the worst of 5 processes", same[-1], "≤ 2"),
+        ("A round trip with words that the stand-in has not seen", new[2], ""),
     ]:
         yield Row(what, ours, idle, "an idle server", target)
