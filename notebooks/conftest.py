@@ -15,7 +15,7 @@ HOMES = tempfile.TemporaryDirectory(prefix="foodcourt-nbval-", ignore_cleanup_er
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item: pytest.Item) -> Generator[None, None, None]:
     """A kernel starts in the set-up of its first cell, and takes this process's variables."""
-    # Lessons 31 and 34 show a traceback of the kitchen, whose line numbers move with any edit to it.
+    # Lessons 31 and 34 show a traceback of the kitchen, whose line numbers move with any edit.
     getattr(item.parent, "sanitize_patterns", {})[r'(?<=\.py", line )\d+'] = "N"
     folder = item.path.parent.name
     language = folder if folder in i18n.languages() else i18n.ENGLISH
