@@ -6,7 +6,7 @@ from unittest.mock import Mock, patch
 import boto3
 import psutil
 import pytest
-from botocore.exceptions import ClientError
+from botocore.exceptions import BotoCoreError, ClientError
 from google import genai
 from strands import Agent
 
@@ -56,6 +56,7 @@ def start():
 
     yield with_model
     foodcourt.start()
+    emulator().keep_for_learner({"paid_use": {}})
 
 
 @pytest.fixture
@@ -262,7 +263,7 @@ def test_a_key_in_the_wrong_place_is_refused_and_not_repeated(monkeypatch, url, 
 
 @pytest.fixture
 def paid(start, stub, monkeypatch):
-    """A new emulator, whose count of paid calls is 0."""
+    """A new emulator, which is started while the key is set."""
     emulator().stop()
     monkeypatch.setenv(own_model.KEY, KEY)
     stub.reply = (200, {**chat("Paid for.")[1], "data": [], "usage": {"prompt_tokens": 700, "completion_tokens": 9}})
@@ -307,6 +308,26 @@ def test_a_paid_model_has_one_limit_for_every_service_which_start_does_not_renew
     assert "tiny: 2 calls, 1,400 tokens in, 18 out" in str(court.spending())
     paid(max_total_calls=3)
     assert text_of(converse()) == "Paid for."
+
+
+def test_the_count_of_paid_calls_outlives_an_emulator_that_dies_in_a_call(paid, stub, monkeypatch):
+    court = paid(max_total_calls=2)
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    converse()
+    reply, process = stub.reply, emulator().process
+    stub.reply = lambda _: process.kill() or (200, b"")
+    with pytest.raises(BotoCoreError):
+        converse()
+    process.wait()
+    stub.reply = reply
+    assert "tiny: 2 calls, 700 tokens in" in str(court.spending())
+    # An emulator that made no call passes the count on too.
+    emulator().stop()
+    paid(max_total_calls=2)
+    stub.received.clear()
+    with pytest.raises(ClientError, match="stopped after 2 calls in all"):
+        converse()
+    assert stub.received == []
 
 
 def test_a_paid_model_has_the_cap_of_a_real_cloud_in_each_cell(paid, monkeypatch):

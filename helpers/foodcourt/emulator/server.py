@@ -26,7 +26,7 @@ from foodcourt.emulator.tenants import RoleSession, Tenant
 Api = Literal["control", "aws", "google"]
 
 MAX_THREADS = 64
-SETTINGS = ("script", "budget", "record", "switches", "expect", "local_model")
+SETTINGS = ("script", "budget", "record", "switches", "expect", "local_model", "paid_use")
 AWS_ACCOUNT = re.compile(r"Credential=(\d{12})/")
 # The storage client sends no credentials to an emulator, so its token is a part of its address.
 STORAGE_TOKEN = re.compile(r"/gcs/([^/]*)")
@@ -54,6 +54,8 @@ async def control(incoming: Incoming) -> Response:
         tenant.set_budget(settings["budget"])
     if "script" in settings:
         tenant.script = Script(settings["script"], stand_in) if settings["script"] else None
+    if "paid_use" in settings:
+        tenant.state(PaidUse).restore(settings["paid_use"])
     if "local_model" in settings:
         chosen = settings["local_model"]
         tenant.local_model = LocalModel(**chosen, paid_use=tenant.state(PaidUse)) if chosen else None

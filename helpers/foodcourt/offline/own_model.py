@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from foodcourt.i18n import tr, trn
 from foodcourt.json_values import Json
-from foodcourt.offline.process import LEARNER, emulator, running_emulator
+from foodcourt.offline.process import LEARNER, emulator
 
 NAME, URL, KEY = "FOODCOURT_LOCAL_MODEL", "FOODCOURT_LOCAL_MODEL_URL", "FOODCOURT_LOCAL_MODEL_KEY"
 OLLAMA_PORT = 11434
@@ -120,8 +120,7 @@ def use(model: LocalModel | None, limit: int) -> None:
 
 def paid_use() -> list[str]:
     """A line for each model that may have cost money, with the tokens that its service reported."""
-    running = running_emulator()
-    by_model = running.control(LEARNER, "GET")["paid_use"] if running else {}
+    by_model = emulator().control(LEARNER, "GET")["paid_use"]
     return [
         trn(
             "{name}: {count} call, {input_tokens:,} tokens in, {output_tokens:,} out, price unknown",

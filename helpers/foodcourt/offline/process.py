@@ -49,8 +49,10 @@ class Emulator:
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         assert self.process.stdout is not None
-        with self.process.stdout as announcement:
-            port = announcement.readline().strip()
+        port = self.process.stdout.readline().strip()
+        self._lasting: Json = {}
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
         if not port.isdigit():
             reason = log.read_text(encoding="utf-8", errors="replace")
             self.stop()
@@ -58,9 +60,15 @@ class Emulator:
             raise EmulatorError(f"{advice}\n{reason}")
         self.port: int = int(port)
         self.url = f"http://127.0.0.1:{self.port}"
-        self._lasting: Json = {}
         if previous:
             self.keep_for_learner(previous._lasting)
+
+    def _listen(self) -> None:
+        """For what the emulator itself wants kept, such as its count of paid calls."""
+        assert self.process.stdout is not None
+        with self.process.stdout as lines:
+            for line in lines:
+                self._lasting.update(json.loads(line))
 
     def private_folder(self) -> Path:
         """`scratch`. If the system has cleaned it away, a request has the emulator make it again, or is refused."""
@@ -120,6 +128,7 @@ class Emulator:
         self.process.stdin.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(timeout=2)
+            self._listener.join(timeout=2)
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from foodcourt.emulator import parent
 from foodcourt.emulator.model.conversation import Message, ModelFailure, Prompt, ToolCall, Turn
 from foodcourt.json_values import as_text
 
@@ -21,13 +22,18 @@ THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
 class PaidUse:
-    """Calls and tokens by model. It is a tenant's state, so that choosing a model again does not renew the limit."""
+    """Calls and tokens by model. Neither choosing a model again nor starting another emulator renews the limit."""
 
     def __init__(self) -> None:
         self._by_model: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._lock = threading.Lock()
 
+    def restore(self, totals: dict[str, dict[str, int]]) -> None:
+        with self._lock:
+            self._by_model = defaultdict(Counter, {model: Counter(use) for model, use in totals.items()})
+
     def admit(self, model: str, limit: int) -> None:
+        """Before the request is sent, so that a crash in the middle of it does not lose the count."""
         with self._lock:
             if sum(use["calls"] for use in self._by_model.values()) >= limit:
                 message = (
@@ -35,12 +41,16 @@ class PaidUse:
                     f"If you need more, add max_total_calls={limit * 2} to foodcourt.start(...) and run it again."
                 )
                 raise ModelFailure("refused", message, "budget")
-            self._by_model[model].update(calls=1, input_tokens=0, output_tokens=0)
+            self._count(model, calls=1, input_tokens=0, output_tokens=0)
 
     def add(self, model: str, usage: dict[str, Any]) -> None:
         read, written = (int(usage.get(f"{side}_tokens") or 0) for side in ("prompt", "completion"))
         with self._lock:
-            self._by_model[model].update(input_tokens=read, output_tokens=written)
+            self._count(model, input_tokens=read, output_tokens=written)
+
+    def _count(self, model: str, **amounts: int) -> None:
+        self._by_model[model].update(amounts)
+        parent.keep_for_successor(paid_use=self._by_model)
 
     def totals(self) -> dict[str, dict[str, int]]:
         with self._lock:
