@@ -58,7 +58,7 @@ class Account:
         from botocore.config import Config
 
         no_files = dict.fromkeys(("config_file", "credentials_file"), (None, None, os.devnull, None))
-        hooks = copy.copy(_builtin_hooks())
+        hooks = copy.copy(builtin_hooks())
         settings = {**no_files, "profile": (None, None, None, None)}
         core = botocore.session.Session(settings, event_hooks=hooks, include_builtin_handlers=False)
         # Without botocore's wrapper, which looks for a service's former name in every event of a new client.
@@ -98,14 +98,14 @@ class Account:
 
 def share_service_models(core_session: Any) -> None:
     """They are slow to read, so the botocore sessions that reach the emulator share one loader's cache."""
-    loader = _shared_loader()
+    loader = shared_loader()
     # Each boto3 session appends its own folder to the loader's search path.
     loader.search_paths[:] = dict.fromkeys(loader.search_paths)
     core_session.register_component("data_loader", loader)
 
 
 @cache
-def _builtin_hooks() -> Any:
+def builtin_hooks() -> Any:
     """botocore's own event handlers. To copy them takes a fraction of the time that a session takes to add them."""
     import botocore.hooks
     import botocore.session
@@ -115,7 +115,7 @@ def _builtin_hooks() -> Any:
 
 
 @cache
-def _shared_loader() -> Any:
+def shared_loader() -> Any:
     import botocore.loaders
 
     return botocore.loaders.create_loader()

@@ -8,6 +8,7 @@ from random import Random
 from typing import Any
 
 from foodcourt.cloud.account import Account
+from foodcourt.grading.clients import CheckAccount
 from foodcourt.json_values import Json
 from foodcourt.kitchen import Dish, Kitchen
 from foodcourt.timeline import Timeline
@@ -29,7 +30,7 @@ class Bench(ExitStack):
 
     def account(self, *script: Json, budget: int = 25, **switches: Any) -> Account:
         """A fresh emulator account. With no script, the stand-in answers."""
-        account = Account.private(script, budget=budget, switches=switches)
+        account = CheckAccount.private(script, budget=budget, switches=switches)
         self.callback(account.close)
         return account
 

@@ -13,7 +13,7 @@ from foodcourt import catalog
 from foodcourt.cloud.account import Account
 from foodcourt.cloud.google import storage_client, vertex_client
 from foodcourt.cloud.scripts import turn
-from foodcourt.cloud.stacks import StackFailed, deploy, remove
+from foodcourt.cloud.stacks import StackFailed, deploy
 from foodcourt.grading import Bench, Wrong, expect, shown
 from foodcourt.i18n import tr
 from foodcourt.json_values import Json
@@ -141,18 +141,18 @@ def content_of(result: Json) -> Any:
         return parts[0]
 
 
-def last_history(account: Account) -> list[Json]:
-    """The messages of the last well-formed request, and the reply to it if there was one."""
-    sent = [entry for entry in account.requests("Converse", "ConverseStream") if entry["request"]]
-    if not sent:
+def last_history(sent: list[Json]) -> list[Json]:
+    """From an account's log: the messages of the last well-formed request, and the reply to it if there was one."""
+    calls = [entry for entry in sent if entry["operation"] in ("Converse", "ConverseStream") and entry["request"]]
+    if not calls:
         return []
-    reply = [sent[-1]["response"]["output"]["message"]] if "response" in sent[-1] else []
-    return [*sent[-1]["request"].get("messages", ()), *reply]
+    reply = [calls[-1]["response"]["output"]["message"]] if "response" in calls[-1] else []
+    return [*calls[-1]["request"].get("messages", ()), *reply]
 
 
-def timeline_of(account: Account, *, strands: bool = False, steps: int = 12) -> Timeline | None:
+def timeline_of(sent: list[Json], *, strands: bool = False, steps: int = 12) -> Timeline | None:
     """The learner's own run, as the model last saw it."""
-    timeline = (from_strands if strands else from_converse)(last_history(account))
+    timeline = (from_strands if strands else from_converse)(last_history(sent))
     return replace(timeline, steps=timeline.steps[:steps]) if timeline.steps else None
 
 
@@ -201,8 +201,9 @@ def explaining_refusals(account: Account, *, strands: bool = False) -> Iterator[
         refusal = tr("Bedrock refused the request: “{said}”", said=said)
         message = NEVER_STOPS if ran_out(account) else f"{refusal} {cause}"
         # A malformed request leaves no history, and an earlier request's would mislead.
-        has_history = any(entry["request"] for entry in account.requests()[-1:])
-        raise Wrong(message.strip(), timeline_of(account, strands=strands) if has_history else None) from None
+        sent = account.requests()
+        has_history = any(entry["request"] for entry in sent[-1:])
+        raise Wrong(message.strip(), timeline_of(sent, strands=strands) if has_history else None) from None
 
 
 def agent_for(account: Account, tools: list[Any], **options: Any) -> Any:
@@ -258,12 +259,10 @@ def changed_template(returned: Any, original: Json) -> Json:
     return {**returned, "Outputs": original["Outputs"]}
 
 
-def deployed(bench: Bench, account: Account, template: Json) -> dict[str, str]:
+def deployed(account: Account, template: Json) -> dict[str, str]:
     """The stack's outputs. CloudFormation is the first judge of a template."""
-    # Or its Lambdas would stay running until the kernel ends.
-    bench.callback(remove, account.session, STACK)
     try:
-        return deploy(account.session, STACK, template)
+        return deploy(account, STACK, template)
     except (ClientError, StackFailed) as error:
         raise Wrong(tr("CloudFormation refused it. {error}", error=error)) from None
 

@@ -6,11 +6,13 @@ import http.client
 import json
 import os
 import secrets
+import select
 import shutil
 import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 from foodcourt import wasm_python
@@ -32,6 +34,7 @@ class Emulator:
     def __init__(self, previous: "Emulator | None" = None) -> None:
         """Taking over a dead emulator's port and secret keeps the clients made for it working."""
         self.secret: str = previous.secret if previous else secrets.token_hex(24)
+        self._idle: list[http.client.HTTPConnection] = []
         # Readable by this user alone. The emulator removes it as it ends.
         self.scratch = Path(tempfile.mkdtemp(prefix="foodcourt-"))
         self._owner = self.scratch.stat().st_uid
@@ -84,20 +87,35 @@ class Emulator:
 
     def control(self, account_id: str, method: str, body: Json | None = None) -> Json:
         """A request to the emulator's own API."""
-        # http.client, because it knows nothing of proxies.
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        headers = {"Authorization": f"Bearer {self.token(account_id)}"}
         try:
-            headers = {"Authorization": f"Bearer {self.token(account_id)}"}
-            connection.request(method, "/_foodcourt", json.dumps(body).encode() if body else None, headers)
-            response = connection.getresponse()
-            reply = json.load(response)
+            with self._connection() as connection:
+                connection.request(method, "/_foodcourt", json.dumps(body).encode() if body else None, headers)
+                response = connection.getresponse()
+                reply = json.load(response)
         except OSError as error:
             raise EmulatorError(tr("The emulator has stopped. Run the lesson's first cell again.")) from error
-        finally:
-            connection.close()
         if response.status != 200:
             raise ValueError(reply["message"])
         return reply
+
+    @contextlib.contextmanager
+    def _connection(self) -> Iterator[http.client.HTTPConnection]:
+        """For the caller alone. It is kept for the next, because to connect takes as long as a request."""
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            # http.client, because it knows nothing of proxies.
+            connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        # Between requests, there is something to read only if the other end has gone. A closed one connects again.
+        if connection.sock and (not self.alive or select.select([connection.sock], [], [], 0)[0]):
+            connection.close()
+        try:
+            yield connection
+        except BaseException:
+            connection.close()
+            raise
+        self._idle.append(connection)
 
     def keep_for_learner(self, settings: Json) -> None:
         """Settings of the learner's account that an emulator which takes over from this one gets too."""
@@ -126,6 +144,8 @@ class Emulator:
     def stop(self) -> None:
         assert self.process.stdin is not None
         self.process.stdin.close()
+        for connection in self._idle:
+            connection.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(timeout=2)
             self._listener.join(timeout=2)

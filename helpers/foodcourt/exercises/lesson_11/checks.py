@@ -98,7 +98,7 @@ def _expect_messages(returned: Any) -> None:
     expect_returned(is_messages, tr("Return a list of messages, each with a `role`."), returned)
 
 
-def _expect_carried(tool_result: Json, result: Json, account: Account) -> None:
+def _expect_carried(tool_result: Json, result: Json, sent: list[Json]) -> None:
     # Text is as good as JSON, as long as the kitchen's values are in it.
     carried = content_of(tool_result)
     if carried != result and not all(str(value) in str(carried) for value in result.values()):
@@ -108,7 +108,7 @@ def _expect_carried(tool_result: Json, result: Json, account: Account) -> None:
                 result=shown(result),
                 got=shown(carried),
             ),
-            timeline_of(account),
+            timeline_of(sent),
         )
 
 
@@ -130,10 +130,10 @@ def check_return_tray(answer: Any, bench: Bench) -> None:
             tr("Your list does not begin with the messages of `history`. What does Converse remember?"),
         )
         expect(returned[len(history)] == message, tr("The model's message was changed. Send it back as it came."))
-        _expect_carried(results[0], result, account)
+        _expect_carried(results[0], result, account.requests())
 
 
-def _expect_cooked_once(kitchen: Kitchen, orders: list[Json], account: Account) -> None:
+def _expect_cooked_once(kitchen: Kitchen, orders: list[Json], sent: list[Json]) -> None:
     def listed(orders: list[Json]) -> list[str]:
         return sorted(f"{order['quantity']} {order['dish']}" for order in orders)
 
@@ -145,16 +145,16 @@ def _expect_cooked_once(kitchen: Kitchen, orders: list[Json], account: Account) 
             asked=shown(listed(orders)),
             cooked=shown(listed(kitchen.orders)),
         ),
-        timeline_of(account),
+        timeline_of(sent),
     )
 
 
-def _expect_results_match(kitchen: Kitchen, account: Account) -> None:
-    history = last_history(account)
+def _expect_results_match(kitchen: Kitchen, sent: list[Json]) -> None:
+    history = last_history(sent)
     results = {result["toolUseId"]: result for result in blocks(history, "toolResult")}
     for each in blocks(history, "toolUse"):
         if each["name"] != "get_menu":
-            _expect_carried(results[each["toolUseId"]], kitchen.calculate_price(**each["input"]), account)
+            _expect_carried(results[each["toolUseId"]], kitchen.calculate_price(**each["input"]), sent)
 
 
 def check_answer_tickets(answer: Any, bench: Bench) -> None:
@@ -168,8 +168,9 @@ def check_answer_tickets(answer: Any, bench: Bench) -> None:
         _expect_messages(returned)
         expect(history[-1] not in returned, tr("Return only what comes after `message`; it is in the history already."))
         _send(account, history + returned)
-        _expect_cooked_once(kitchen, orders, account)
-        _expect_results_match(kitchen, account)
+        sent = account.requests()
+        _expect_cooked_once(kitchen, orders, sent)
+        _expect_results_match(kitchen, sent)
 
 
 def check_serve(answer: Any, bench: Bench) -> None:
@@ -190,7 +191,8 @@ def check_serve(answer: Any, bench: Bench) -> None:
         with explaining_refusals(account):
             returned = answer(account.client(), model_id, tool_config(), kitchen, order)
 
-        sent, timeline = sent_to(account, with_tools=True), timeline_of(account)
+        sent = sent_to(account, with_tools=True)
+        history, timeline = last_history(sent), timeline_of(sent)
         for request in (entry["request"] for entry in sent):
             expect(request["modelId"] == model_id, tr("A request went to another model than the `model_id` passed in."))
             expect(
@@ -202,15 +204,14 @@ def check_serve(answer: Any, bench: Bench) -> None:
             tr("Your code stopped while the model was still calling tools. What tells you that it has finished?"),
             timeline,
         )
-        history = last_history(account)
         expect(order in blocks(history[:1], "text"), tr("The first message is not the guest's `order`."), timeline)
-        _expect_cooked_once(kitchen, orders, account)
+        _expect_cooked_once(kitchen, orders, sent)
         expect(
             len(blocks(history, "toolResult")) == sum(len(each["calls"]) for each in rounds),
             tr("Your last request lacked some tool calls and results. What does Converse remember?"),
             timeline,
         )
-        _expect_results_match(kitchen, account)
+        _expect_results_match(kitchen, sent)
         expect(
             isinstance(returned, str) and returned.strip() == last_words,
             tr(

@@ -43,7 +43,8 @@ def _serve(answer: Any, bench: Bench, script: list[Json], max_calls: int) -> tup
 
     with explaining_refusals(account):
         returned = answer(account.client(), request_for("Order something nice."), fill, max_calls)
-    return returned, len(sent_to(account)), len(filled), timeline_of(account)
+    sent = sent_to(account)
+    return returned, len(sent), len(filled), timeline_of(sent)
 
 
 def check_serve_within(answer: Any, bench: Bench) -> None:
@@ -186,18 +187,18 @@ def check_ask_patiently(answer: Any, bench: Bench) -> None:
             ended = answer(account.client(), request_for(question), waits.append)
         except ClientError as error:
             ended = error
-        calls = len(sent_to(account))
+        sent = sent_to(account)
         expect(
-            not question or blocks(last_history(account)[:1], "text") == [question],
+            not question or blocks(last_history(sent)[:1], "text") == [question],
             tr("The model got another request than the `request` that was passed in."),
         )
         expect(
-            calls == tries,
+            len(sent) == tries,
             tr(
                 "{situation} The number of tries should be {right}, and yours was {got}.",
                 situation=situation,
                 right=tries,
-                got=calls,
+                got=len(sent),
             ),
         )
         if fails:

@@ -138,12 +138,13 @@ def check_serve_capped(answer: Any, bench: Bench) -> None:
         with explaining_refusals(account, strands=True):
             returned = answer(account.strands_model(), kitchen_tools(kitchen), order, cap)
 
-        sent, timeline = account.requests(), timeline_of(account, strands=True)
+        sent = account.requests()
+        history, timeline = last_history(sent), timeline_of(sent, strands=True)
         expect(sent, tr("No request reached the model. Does your agent use the `model` that was passed in?"))
         expect("toolConfig" in sent[0]["request"], tr("Your agent has no tools, so the model saw no tool schemas."))
-        expect(order in blocks(last_history(account), "text"), tr("The guest's `order` never reached the model."))
+        expect(order in blocks(history, "text"), tr("The guest's `order` never reached the model."))
         expect(
-            all(content_of(each) == kitchen.get_menu("udon") for each in blocks(last_history(account), "toolResult")),
+            all(content_of(each) == kitchen.get_menu("udon") for each in blocks(history, "toolResult")),
             tr("The menu did not come from the check's kitchen. Does your agent use the `tools` that were passed in?"),
             timeline,
         )
@@ -205,7 +206,7 @@ def check_keep_log(answer: Any, bench: Bench) -> None:
         expect(not log, tr("`log` has entries before any tool call was made. Add to it inside your hook."))
         agent("Feed me, please.")
 
-        timeline = timeline_of(account, strands=True)
+        timeline = timeline_of(account.requests(), strands=True)
         expect(
             log,
             tr("The model made {count} tool calls, and `log` is empty. Is your hook added to `agent`?", count=count),

@@ -106,7 +106,8 @@ def check_serve_table(answer: Any, bench: Bench) -> None:
         with explaining_refusals(account, strands=True):
             returned = answer(account.strands_model(), LocalFileStorage(str(folder)), table, text)
 
-        read, timeline = " ".join(blocks(last_history(account), "text")), timeline_of(account, strands=True)
+        sent = account.requests()
+        read, timeline = " ".join(blocks(last_history(sent), "text")), timeline_of(sent, strands=True)
         expect(text in read, tr("The guest's `text` never reached the model. Is your agent new, with this `model`?"))
         other = second if table == first else first
         expect(

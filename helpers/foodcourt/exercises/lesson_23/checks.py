@@ -81,7 +81,8 @@ def check_ask_stall(answer: Any, bench: Bench) -> None:
         with explaining_refusals(account, strands=True):
             returned = answer(account.strands_model(), stall.client, sentence(order))
 
-        history, timeline = last_history(account), timeline_of(account, strands=True)
+        sent = account.requests()
+        history, timeline = last_history(sent), timeline_of(sent, strands=True)
         expect(sentence(order) in blocks(history, "text"), tr("The guest's `order` never reached the model."))
         expect(
             "session is not running" not in str(history),
@@ -186,16 +187,17 @@ def check_nutritionist_tool(answer: Any, bench: Bench) -> None:
 
     expert = bench.account(reply, *[look] * (MAX_TURNS - 1), reply)
     (result,), timeline = consult(expert, [first], [second])
-    heard = " ".join(blocks(last_history(expert), "text"))
+    sent = expert.requests()
+    heard = " ".join(blocks(last_history(sent), "text"))
     expect(second in heard, tr("The question never reached the nutritionist's `model`."), timeline)
     expect(
-        "get_menu" in str(expert.requests()[0]["request"].get("toolConfig")),
+        "get_menu" in str(sent[0]["request"].get("toolConfig")),
         tr("The nutritionist does not have the `tools` that were passed in."),
     )
     expect(
         first not in heard,
         tr("The nutritionist read one guest's question while answering the next. When is its agent made?"),
-        timeline_of(expert, strands=True),
+        timeline_of(sent, strands=True),
     )
     expect(
         result["status"] == "success" and figure in str(content_of(result)),
@@ -217,10 +219,11 @@ def check_nutritionist_tool(answer: Any, bench: Bench) -> None:
 
     expert = bench.account(forever(look), budget=MAX_TURNS + 3)
     (result,), timeline = consult(expert, [first])
+    sent = expert.requests()
     expect(
-        len(expert.requests()) <= MAX_TURNS,
+        len(sent) <= MAX_TURNS,
         tr("A nutritionist that never stops got more than {turns} turns. What ends the inner loop?", turns=MAX_TURNS),
-        timeline_of(expert, strands=True),
+        timeline_of(sent, strands=True),
     )
     expect(
         result["status"] == "error",

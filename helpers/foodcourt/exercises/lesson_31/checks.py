@@ -29,7 +29,7 @@ def check_topping_function(answer: Any, bench: Bench) -> None:
         ),
     )
     account = bench.account()
-    agent_id = deployed(bench, account, agent_template({"ramen": [answer]}))["AgentId"]
+    agent_id = deployed(account, agent_template({"ramen": [answer]}))["AgentId"]
     client, draft = account.client("bedrock-agent"), {"agentId": agent_id, "agentVersion": "DRAFT"}
     (summary,) = client.list_agent_action_groups(**draft)["actionGroupSummaries"]
     group = client.get_agent_action_group(**draft, actionGroupId=summary["actionGroupId"])["agentActionGroup"]
@@ -256,7 +256,7 @@ def check_add_function(answer: Any, bench: Bench) -> None:
         )
         calls = [f"{stall}__{name}", f"{stall}__get_hours", f"{other}__get_hours", f"{other}__{name}"]
         account = bench.account(turn(*map(call, calls)), turn("There you are."))
-        agent_id = deployed(bench, account, changed)["AgentId"]
+        agent_id = deployed(account, changed)["AgentId"]
         order = "One of everything, please."
         try:
             timeline = from_agent(order, ask_agent(account, agent_id, order))

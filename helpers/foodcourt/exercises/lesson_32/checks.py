@@ -47,7 +47,7 @@ def check_lock_kitchen(answer: Any, bench: Bench) -> None:
     resources["Rival"]["Properties"]["AgentName"] = "rival"
     template["Outputs"]["RivalId"] = {"Value": {"Ref": "Rival"}}
     account = bench.account()
-    outputs, lambdas = deployed(bench, account, template), account.client("lambda")
+    outputs, lambdas = deployed(account, template), account.client("lambda")
     first, second = outputs["AgentId"], outputs["RivalId"]
     prefix = f"arn:aws:bedrock:{REGION}:{account.id}:agent/"
     scenarios: list[tuple[str, str, str, list[Json]]] = [
@@ -102,7 +102,7 @@ def check_publish_menu(answer: Any, bench: Bench) -> None:
     template["Outputs"]["LiveId"] = {"Value": {"Fn::GetAtt": ["Live", "AgentAliasId"]}}
 
     def publish(function: Any = answer) -> dict[str, str]:
-        return deployed(bench, account, changed_template(function(deepcopy(template)), template))
+        return deployed(account, changed_template(function(deepcopy(template)), template))
 
     after_restart = restarted(answer)
 
@@ -165,7 +165,7 @@ def _open(bench: Bench, account: Account, *, returns_control: bool) -> Json:
     if returns_control:
         for group in template["Resources"]["Agent"]["Properties"]["ActionGroups"]:
             group["ActionGroupExecutor"] = {"CustomControl": "RETURN_CONTROL"}
-    return {"agentId": deployed(bench, account, template)["AgentId"], "agentAliasId": "TSTALIASID"}
+    return {"agentId": deployed(account, template)["AgentId"], "agentAliasId": "TSTALIASID"}
 
 
 def _bowls(bench: Bench, stall: str) -> ToolCall:

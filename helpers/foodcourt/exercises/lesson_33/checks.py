@@ -87,7 +87,7 @@ MAX_POLLS = 12
 
 
 def _handbook(account: Account, pages: dict[str, str]) -> Handbook:
-    handbook = Handbook(account, deploy(account.session, STACK, handbook_template()))
+    handbook = Handbook(account, deploy(account, STACK, handbook_template()))
     handbook.upload(pages)
     return handbook
 
@@ -104,7 +104,7 @@ def check_vector_index(answer: Any, bench: Bench) -> None:
     source = template["Resources"]["DataSource"]["Properties"]
     source["VectorIngestionConfiguration"] = {"ChunkingConfiguration": {"ChunkingStrategy": "NONE"}}
     try:
-        handbook = Handbook(account, deployed(bench, account, template))
+        handbook = Handbook(account, deployed(account, template))
     except Wrong as refusal:
         if "Query vector" not in str(refusal):
             raise

@@ -86,7 +86,7 @@ def _converted(answer: Any, function: Json) -> Json:
 
 def check_convert_function(answer: Any, bench: Bench) -> None:
     functions, account = _functions(bench), bench.account()
-    deployed(bench, account, harness_template({"ramen": [_converted(answer, each) for each in functions]}))
+    deployed(account, harness_template({"ramen": [_converted(answer, each) for each in functions]}))
     control = account.client("bedrock-agentcore-control")
     gateway = {"gatewayIdentifier": control.list_gateways()["items"][0]["gatewayId"]}
     target_id = control.list_gateway_targets(**gateway)["items"][0]["targetId"]
@@ -196,7 +196,7 @@ def check_last_word(answer: Any, bench: Bench) -> None:
         ([forever(turn("Let me look again.", look))], None),
     ]
     account = bench.account(*(line for script, _ in orders for line in script))
-    arn = deployed(bench, account, harness_template({"udon": [MENU]}))["HarnessArn"]
+    arn = deployed(account, harness_template({"udon": [MENU]}))["HarnessArn"]
     client, order = account.client("bedrock-agentcore"), "How much is it?"
     for _, wanted in orders:
         events = ask_harness(client, arn, order, maxIterations=3)
@@ -245,7 +245,7 @@ def check_without_shell(answer: Any, bench: Bench) -> None:
     )
     template["Resources"]["Harness"]["Properties"] = changed
     account = bench.account(turn("Good evening."))
-    arn = deployed(bench, account, template)["HarnessArn"]
+    arn = deployed(account, template)["HarnessArn"]
     try:
         ask_harness(account.client("bedrock-agentcore"), arn, "Hello.")
     except EventStreamError as error:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from botocore.exceptions import ClientError
-from strands import Agent
 
 from foodcourt import catalog
 from foodcourt.cloud.account import Account
@@ -41,6 +40,9 @@ def check_converse_stall(answer: Any, bench: Bench) -> None:
 
 
 def check_strands_stall(answer: Any, bench: Bench) -> None:
+    # Late, so that the checks of the other levels do not wait for it.
+    from strands import Agent
+
     stall, hire = opened(answer, "agent", bench)
     account = bench.account()
     model = account.strands_model()
@@ -61,7 +63,7 @@ def check_deployed_stall(answer: Any, bench: Bench) -> None:
     template = describe("my-stall", dict(stall.menu))
     expect_returned(isinstance(template, dict), tr("Return the template as a dict."), template)
     account = bench.account()
-    outputs = deployed(bench, account, template)
+    outputs = deployed(account, template)
     _expect_index_handlers(template)
     expect(
         outputs.keys() & {"HarnessArn", "AgentId"}, tr("The stack has neither a `HarnessArn` nor an `AgentId` output.")

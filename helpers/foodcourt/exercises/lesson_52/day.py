@@ -138,8 +138,9 @@ def _visit(account: Account, stall: Stall, visit: Visit, ask: Any, naps: list[fl
                 kind=type(error).__name__,
                 error=error,
             )
-            raise Wrong(message, timeline_of(account)) from None
-    sent, timeline = account.requests("Converse", "ConverseStream"), timeline_of(account, steps=40)
+            raise Wrong(message, timeline_of(account.requests())) from None
+    sent = account.requests("Converse", "ConverseStream")
+    timeline = timeline_of(sent, steps=40)
     expect(
         len(sent) <= REQUESTS_PER_GUEST,
         tr(
@@ -191,7 +192,7 @@ def _expect_more_room(sent: list[Json]) -> None:
 
 
 def _expect_privacy(account: Account, guest: Guest, earlier: list[Guest]) -> None:
-    sent = " ".join(blocks(last_history(account), "text"))
+    sent = " ".join(blocks(last_history(account.requests()), "text"))
     expect(
         not any(other.words in sent and other.words not in guest.words for other in earlier),
         tr("Another guest's words went along with this one's. Where does the history start?"),

@@ -122,8 +122,8 @@ def serve_one(
         message = tr(
             "The kitchen said “{error}”, and that ended your code. How could the model hear of it?", error=error
         )
-        raise Wrong(message, timeline_of(account, strands=strands)) from None
-    timeline = timeline_of(account, strands=strands, steps=40)
+        raise Wrong(message, timeline_of(account.requests(), strands=strands)) from None
+    timeline = timeline_of(account.requests(), strands=strands, steps=40)
     expect_tool_call(guest, timeline)
     expect(
         isinstance(reply, str),

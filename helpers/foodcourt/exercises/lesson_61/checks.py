@@ -79,7 +79,7 @@ def check_test_refund_limit(answer: Any, bench: Bench) -> None:
     expect(
         passed,
         tr("Your test fails on the correct agent, which pays up to 1000 yen and blocks more. What does it assert?"),
-        timeline_of(accounts[-1], strands=True),
+        timeline_of(accounts[-1].requests(), strands=True),
     )
     faults = {
         tr("Your test passes with no guard at all. Does it try a refund over the limit, and then look at `paid`?"): (

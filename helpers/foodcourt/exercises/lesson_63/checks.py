@@ -104,7 +104,8 @@ def check_make_handler(answer: Any, bench: Bench) -> None:
         prompt, other = f"Message {number}. {sentence(bench.order())}", second if guest == first else first
         with explaining_refusals(account, strands=True):
             returned = copies[copy]({"guest": guest, "prompt": prompt}, None)
-        read, timeline = blocks(last_history(account), "text"), timeline_of(account, strands=True)
+        sent = account.requests()
+        read, timeline = blocks(last_history(sent), "text"), timeline_of(sent, strands=True)
         expect(prompt in read, tr("The prompt never reached the model. Does your agent come from `new_agent`?"))
         expect(
             set(read).isdisjoint(said[other]),
@@ -249,7 +250,7 @@ def check_make_entrypoint(answer: Any, bench: Bench) -> None:
     for context, interrupts, approved in zip(contexts, waiting, (True, False), strict=True):
         refusal = tr("The decision reached a new machine, and could not resume the agent. Where was the agent kept?")
         on_a_new_machine(context, refusal, decisions=dict.fromkeys(interrupts, approved))
-    timeline = timeline_of(account, strands=True)
+    timeline = timeline_of(account.requests(), strands=True)
     expect(
         [yen for _, yen in paid] == amounts[:1],
         tr(

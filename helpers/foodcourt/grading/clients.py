@@ -1,0 +1,75 @@
+"""The account of a check, whose Bedrock clients take a tenth of the usual time to make.
+
+A check has several situations, each with a client of its own, so that nothing which an answer does to one reaches the
+next. boto3 would read the service's model and rules again for each, and open another connection. These are put together
+from botocore's own parts, which it does not document: it is pinned, and a test compares them with ordinary clients.
+"""
+
+import copy
+import socket
+from functools import cache
+from types import SimpleNamespace
+from typing import Any
+
+from foodcourt import catalog
+from foodcourt.cloud.account import LEARNER, REGION, Account, builtin_hooks, shared_loader
+
+
+class CheckAccount(Account):
+    def client(self, service: str = "bedrock-runtime") -> Any:
+        # S3 needs botocore's rules for the address of a bucket.
+        return super().client(service) if service == "s3" else _maker(service).client(self)
+
+    def strands_model(self, **config: Any) -> Any:
+        from strands.models import BedrockModel
+
+        # All that Strands asks of a session.
+        session: Any = SimpleNamespace(region_name=REGION, client=lambda **_: self.client())
+        return BedrockModel(boto_session=session, **{"model_id": catalog.model_id("converse"), **config})
+
+
+class ClientMaker:
+    """Holds what one service's clients can share. Each has its own credentials, settings and event handlers."""
+
+    def __init__(self, service: str) -> None:
+        from botocore.config import Config
+        from botocore.errorfactory import ClientExceptionsFactory
+        from botocore.handlers import BUILTIN_HANDLERS
+        from botocore.httpsession import URLLib3Session
+
+        # botocore would build its own user agent twice for each request.
+        self._ordinary = Account(LEARNER).session.client(service, config=Config(user_agent="foodcourt"))
+        self._exceptions = ClientExceptionsFactory()
+        self._connections = URLLib3Session(socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)])
+        # Nearly all of botocore's handlers are for other services, and would be copied for each client.
+        self._hooks = copy.copy(builtin_hooks())
+        service_id = self._ordinary.meta.service_model.service_id.hyphenize()
+        for event, handler, *_ in BUILTIN_HANDLERS:
+            if event.split(".")[1:2] not in ([], ["*"], [service_id]):
+                self._hooks.unregister(event, handler)
+
+    def client(self, account: Account) -> Any:
+        """It has no handler for retries, and no rules for choosing an endpoint."""
+        from botocore.credentials import Credentials
+        from botocore.endpoint import Endpoint
+        from botocore.parsers import create_parser
+        from botocore.serialize import create_serializer
+        from botocore.signers import RequestSigner
+
+        meta, hooks = self._ordinary.meta, copy.copy(self._hooks)
+        model, credentials = meta.service_model, Credentials(account.id, "mock", account.emulator.secret)
+        return type(self._ordinary)(
+            serializer=create_serializer(model.resolved_protocol),
+            endpoint=Endpoint(account.emulator.url, model.endpoint_prefix, hooks, http_session=self._connections),
+            response_parser=create_parser(model.resolved_protocol),
+            event_emitter=hooks,
+            request_signer=RequestSigner(model.service_id, REGION, model.signing_name, "v4", credentials, hooks),
+            service_model=model,
+            loader=shared_loader(),
+            client_config=copy.copy(meta.config),
+            partition=meta.partition,
+            exceptions_factory=self._exceptions,
+        )
+
+
+_maker = cache(ClientMaker)
