@@ -25,6 +25,18 @@ def test_genai_internals():
     assert issubclass(genai_internals.errors.NotFoundError, genai_internals.errors.APIStatusError)
 
 
+def test_the_wrapper_models_that_are_reused_differ_only_in_name_and_type():
+    serializers = genai_internals.serializers
+    calls = re.findall(r"= create_model\((.*?)\n    \)", inspect.getsource(serializers), re.DOTALL)
+    config = "__config__=ConfigDict(populate_by_name=True, arbitrary_types_allowed=True),"
+    expected = [f'"{name}", body=(typ, ...), {config}' for name in ("Unmarshaller", "Marshaller")]
+    assert [" ".join(call.split()) for call in calls] == expected
+
+    genai_internals.reuse_wrapper_models()
+    assert serializers.create_model("M", body=(int, ...)) is serializers.create_model("M", body=(int, ...))
+    assert [serializers.unmarshal("1", kind) for kind in (int, str, int)] == [1, "1", 1]
+
+
 def test_aws_guard():
     assert parameters(BaseClient._make_api_call) == ["self", "operation_name", "api_params"]
     assert parameters(BaseClient._get_credentials) == ["self"]

@@ -4,6 +4,7 @@ import contextlib
 import gc
 import importlib
 import sys
+import threading
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -237,11 +238,17 @@ def _get_ready(needs: choice.Needs) -> None:
     """Start on what the lesson's checks will wait for."""
     wanted = {"stacks": needs.deploys, "google": bool(needs.on(["google"]).uses)}
     if expected := [use for use, is_wanted in wanted.items() if is_wanted]:
-        Account(LEARNER).configure(expect=expected)
+        # On a thread, because a new emulator answers only once its own imports are done.
+        threading.Thread(target=_expect, args=(Account(LEARNER), expected), daemon=True).start()
     if "gemini" in needs.uses:
         _wait_for_sandbox_python()
     elif "vertex" in needs.uses:
         wasm_python.build_in_background()
+
+
+def _expect(account: Account, uses: list[str]) -> None:
+    with contextlib.suppress(EmulatorError):
+        account.configure(expect=uses)
 
 
 def _wait_for_sandbox_python() -> None:

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import boto3
@@ -10,7 +11,8 @@ import psutil
 import pytest
 
 import foodcourt
-from foodcourt.offline.process import emulator
+from foodcourt.cloud.account import Account
+from foodcourt.offline.process import EmulatorError, emulator
 
 HELLO = [{"role": "user", "content": [{"text": "Hello."}]}]
 KERNEL = """
@@ -35,6 +37,28 @@ def test_the_first_cell_mends_a_dead_emulator_and_the_clients_made_for_it(court)
     emulator().process.wait()
     foodcourt.start()
     assert client.converse(modelId=court.model_id, messages=HELLO)["stopReason"] == "end_turn"
+
+
+def test_an_account_reaches_the_emulator_that_took_over():
+    account = Account.private()
+    emulator().process.kill()
+    emulator().process.wait()
+    with pytest.raises(EmulatorError):
+        account.requests()
+    foodcourt.start()
+    assert account.requests() == []
+
+
+def test_threads_get_their_own_replies_from_the_control_api():
+    def logged(count):
+        account = Account.private()
+        client = account.client("bedrock")
+        for _ in range(count):
+            client.list_foundation_models()
+        return {len(account.requests()) for _ in range(20)}
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(logged, range(4))) == [{0}, {1}, {2}, {3}]
 
 
 def test_start_works_after_the_temp_folder_is_cleaned():

@@ -78,6 +78,9 @@ def _client(account: Account, version: str, **identity: Any) -> Any:
     from google import genai
     from google.genai.client import DebugConfig
 
+    from foodcourt.genai_internals import reuse_wrapper_models
+
+    reuse_wrapper_models()
     # The emulator speaks plain HTTP, and loading the certificates would take most of a check's time.
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     options: Any = {

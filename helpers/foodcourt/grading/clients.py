@@ -1,4 +1,4 @@
-"""The account of a check, whose Bedrock clients take a tenth of the usual time to make.
+"""The account of a check, whose boto3 clients take a tenth of the usual time to make.
 
 A check has several situations, each with a client of its own, so that nothing which an answer does to one reaches the
 next. boto3 would read the service's model and rules again for each, and open another connection. These are put together

@@ -11,7 +11,6 @@ from botocore.exceptions import ClientError, ParamValidationError
 
 from foodcourt import catalog
 from foodcourt.cloud.account import Account
-from foodcourt.cloud.google import storage_client, vertex_client
 from foodcourt.cloud.scripts import turn
 from foodcourt.cloud.stacks import StackFailed, deploy
 from foodcourt.grading import Bench, Wrong, expect, shown
@@ -23,8 +22,6 @@ from foodcourt.timeline import Timeline, from_converse, from_strands
 # Learners read this name in CloudFormation's refusals.
 STACK = "your-stack"
 HARNESS_TOOLS = ("shell", "file_operations")
-# A learner's script that spins must be stopped well inside the check's own deadline.
-SCRIPT_SECONDS = 2
 TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 # What several exercises tell the guest when the loop gives up.
 STAFF = "Please ask a member of staff."
@@ -262,6 +259,7 @@ def changed_template(returned: Any, original: Json) -> Json:
 def deployed(account: Account, template: Json) -> dict[str, str]:
     """The stack's outputs. CloudFormation is the first judge of a template."""
     try:
+        # It asks a session only for clients. Closing the account frees all that the stack holds.
         return deploy(account, STACK, template)
     except (ClientError, StackFailed) as error:
         raise Wrong(tr("CloudFormation refused it. {error}", error=error)) from None
@@ -272,63 +270,3 @@ def ask_agent(account: Account, agent_id: str, words: str, alias_id: str = "TSTA
     return account.client("bedrock-agent-runtime").invoke_agent(
         agentId=agent_id, agentAliasId=alias_id, sessionId=str(uuid.uuid4()), inputText=words, enableTrace=True
     )["completion"]
-
-
-def upload(account: Account, bucket_name: str, files: dict[str, str]) -> Json:
-    """Gives a Vertex environment that has the whole bucket as its skills."""
-    bucket = storage_client(account).create_bucket(bucket_name)
-    for name, text in files.items():
-        bucket.blob(name).upload_from_string(text)
-    source = {"type": "gcs", "source": f"gs://{bucket_name}", "target": ".agent/skills"}
-    return {"type": "remote", "sources": [source], "network": {"allowlist": [{"domain": "*"}]}}
-
-
-def ask_vertex(account: Account, words: str, environment: Any, **options: Any) -> list[Any]:
-    """The events of one interaction."""
-    client = vertex_client(account)
-    options |= {"agent": catalog.base_agent("vertex"), "background": True, "stream": True}
-    with quoting_refusals():
-        return list(client.interactions.create(input=words, environment=environment, **options))
-
-
-@contextmanager
-def quoting_refusals(advice: str = "") -> Iterator[None]:
-    """Turn a refusal by the SDK or by Google into a verdict that quotes it."""
-    from pydantic import ValidationError
-
-    from foodcourt.cloud.google_errors import APIStatusError
-
-    try:
-        yield
-    except APIStatusError as error:
-        body: Any = error.body
-        refusal = tr("Google refused the request: `{said}`", said=body["error"]["message"])
-        raise Wrong(f"{refusal} {advice}".strip()) from None
-    except ValidationError as error:
-        faults = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()[-3:] if fault["loc"])
-        message = tr("The SDK would not send that: `{faults}`. Compare its shape with the lesson's.", faults=faults)
-        raise Wrong(message) from error
-
-
-def last_interaction(account: Account) -> Json:
-    """How the latest interaction ended, with all its steps."""
-    return account.requests("interactions.create")[-1]["response"]
-
-
-def reply_of(interaction: Json) -> str:
-    outputs = [step for step in interaction["steps"] if step["type"] == "model_output"]
-    return outputs[-1]["content"][0]["text"] if outputs else ""
-
-
-def files_read(interaction: Json) -> list[str]:
-    calls = [step for step in interaction["steps"] if step["type"] == "function_call"]
-    return [call["arguments"]["AbsolutePath"] for call in calls if call["name"] == "view_file"]
-
-
-def expect_loaded(account: Account, question: str) -> None:
-    """In the latest interaction, the stand-in met no SKILL.md that could not be loaded."""
-    for part in account.requests("interactions.create")[-1].get("meaning", ()):
-        if part["kind"] == "skill_not_loaded":
-            raise Wrong(
-                tr("The skill was not loaded: `{problem}` {question}", problem=part["problem"], question=question)
-            )

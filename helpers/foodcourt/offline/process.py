@@ -6,12 +6,12 @@ import http.client
 import json
 import os
 import secrets
-import select
 import shutil
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -24,6 +24,7 @@ REGION = "us-east-1"
 PROJECT = "food-court-mock"
 # The emulator runs uploaded code, so it gets nothing else of the learner's.
 INHERITED = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONPYCACHEPREFIX")
+IDLE_SECONDS = 60
 
 
 class EmulatorError(RuntimeError):
@@ -34,7 +35,7 @@ class Emulator:
     def __init__(self, previous: "Emulator | None" = None) -> None:
         """Taking over a dead emulator's port and secret keeps the clients made for it working."""
         self.secret: str = previous.secret if previous else secrets.token_hex(24)
-        self._idle: list[http.client.HTTPConnection] = []
+        self._idle: list[tuple[http.client.HTTPConnection, float]] = []
         # Readable by this user alone. The emulator removes it as it ends.
         self.scratch = Path(tempfile.mkdtemp(prefix="foodcourt-"))
         self._owner = self.scratch.stat().st_uid
@@ -103,19 +104,20 @@ class Emulator:
     def _connection(self) -> Iterator[http.client.HTTPConnection]:
         """For the caller alone. It is kept for the next, because to connect takes as long as a request."""
         try:
-            connection = self._idle.pop()
+            connection, used_at = self._idle.pop()
         except IndexError:
             # http.client, because it knows nothing of proxies.
             connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
-        # Between requests, there is something to read only if the other end has gone. A closed one connects again.
-        if connection.sock and (not self.alive or select.select([connection.sock], [], [], 0)[0]):
-            connection.close()
+        else:
+            # The other end may have gone. A closed connection connects again, also to an emulator that took over.
+            if not self.alive or time.monotonic() - used_at > IDLE_SECONDS:
+                connection.close()
         try:
             yield connection
         except BaseException:
             connection.close()
             raise
-        self._idle.append(connection)
+        self._idle.append((connection, time.monotonic()))
 
     def keep_for_learner(self, settings: Json) -> None:
         """Settings of the learner's account that an emulator which takes over from this one gets too."""
@@ -144,7 +146,7 @@ class Emulator:
     def stop(self) -> None:
         assert self.process.stdin is not None
         self.process.stdin.close()
-        for connection in self._idle:
+        for connection, _ in self._idle:
             connection.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(timeout=2)

@@ -12,7 +12,15 @@ from foodcourt.cloud.google import vertex_client
 from foodcourt.cloud.google_errors import APIStatusError
 from foodcourt.cloud.scripts import call, outage, turn
 from foodcourt.grading import Bench, Wrong, expect, shown
-from foodcourt.grading.fixtures import ask_vertex, expect_loaded, files_read, last_interaction, reply_of, upload
+from foodcourt.grading.google_fixtures import (
+    ask_vertex,
+    expect_loaded,
+    files_read,
+    last_interaction,
+    reply_of,
+    try_skills,
+    upload,
+)
 from foodcourt.i18n import tr, trn
 from foodcourt.json_values import Json
 from foodcourt.paths import DATA
@@ -25,11 +33,6 @@ CLOSING_QUESTIONS = {
 }
 
 
-def _ask(account: Account, words: str, environment: Any) -> Json:
-    ask_vertex(account, words, environment)
-    return last_interaction(account)
-
-
 def _opened_closing_time(interaction: Json) -> bool:
     return any("closing-time" in path for path in files_read(interaction))
 
@@ -40,9 +43,9 @@ def check_closing_skill(answer: Any, bench: Bench) -> None:
     greeting = (DATA / "skills" / "greeting" / "SKILL.md").read_text(encoding="utf-8-sig")
     environment = upload(account, "skills", {"closing-time/SKILL.md": answer, "greeting/SKILL.md": greeting})
     for question, in_korean in CLOSING_QUESTIONS.items():
-        interaction = _ask(account, question, environment)
+        interaction = try_skills(account, question, environment)
         if not _opened_closing_time(interaction) and _opened_closing_time(
-            again := _ask(account, in_korean, environment)
+            again := try_skills(account, in_korean, environment)
         ):
             question, interaction = in_korean, again
         timeline = from_interaction(interaction, order=question)
@@ -64,7 +67,7 @@ def check_closing_skill(answer: Any, bench: Bench) -> None:
             ),
             timeline,
         )
-    interaction = _ask(account, "Hello!", environment)
+    interaction = try_skills(account, "Hello!", environment)
     expect(
         not _opened_closing_time(interaction),
         tr(
@@ -91,7 +94,8 @@ def check_mount_skill(answer: Any, bench: Bench) -> None:
             isinstance(environment, dict),
             tr("Your code returned {got}. An environment is a dict.", got=shown(environment)),
         )
-        interaction = _ask(account, "Hello!", environment)
+        ask_vertex(account, "Hello!", environment)
+        interaction = last_interaction(account)
         if errors := interaction.get("errors"):
             raise Wrong(tr("For `{url}`, the sandbox did not start: `{error}`", url=url, error=errors[0]["message"]))
         expect_loaded(
@@ -150,8 +154,9 @@ def _wait(answer: Any, account: Account, agent_id: str, tries: int) -> tuple[Any
         if not isinstance(error, TimeoutError | APIStatusError):
             raise
         ended = error
-    expect(account.requests("agents.create"), tr("Your code never created the agent."))
-    looks = account.requests("agents.get", "agents.list")
+    sent = account.requests("agents.create", "agents.get", "agents.list")
+    looks = [entry for entry in sent if entry["operation"] != "agents.create"]
+    expect(len(sent) > len(looks), tr("Your code never created the agent."))
     expect(
         looks,
         tr("Your code never asked Google for the agent. `create` gives only a receipt: which id do you look for?"),

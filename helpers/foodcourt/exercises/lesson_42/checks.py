@@ -9,15 +9,14 @@ from foodcourt.cloud.google import gemini_client
 from foodcourt.cloud.google_errors import BadRequestError
 from foodcourt.cloud.scripts import call, turn
 from foodcourt.grading import Bench, Wrong, expect, shown
-from foodcourt.grading.fixtures import (
+from foodcourt.grading.fixtures import sentence, tool_config
+from foodcourt.grading.google_fixtures import (
     SCRIPT_SECONDS,
     expect_loaded,
     files_read,
     last_interaction,
     quoting_refusals,
     reply_of,
-    sentence,
-    tool_config,
 )
 from foodcourt.i18n import tr
 from foodcourt.json_values import Json
@@ -40,8 +39,8 @@ def _ask_for_bowls(account: Account, environment: Json) -> tuple[str, Json]:
     client, tried = gemini_client(account), []
     for question in ("How many bowls did we sell?", "몇 그릇 팔았는지 판매량을 알려 주세요."):
         _ask(client, question, environment=environment)
-        tried.append((question, last_interaction(account)))
-        if files_read(last_interaction(account)):
+        tried.append((question, interaction := last_interaction(account)))
+        if files_read(interaction):
             return tried[-1]
     return tried[0]
 

@@ -15,16 +15,8 @@ from foodcourt.exercises.lesson_52.judging import (
 )
 from foodcourt.exercises.lesson_52.sign import Guest, opened
 from foodcourt.grading import Bench, Wrong, expect, shown
-from foodcourt.grading.fixtures import (
-    HARNESS_TOOLS,
-    SCRIPT_SECONDS,
-    ask_agent,
-    ask_vertex,
-    deployed,
-    expect_loaded,
-    expect_returned,
-    upload,
-)
+from foodcourt.grading.fixtures import HARNESS_TOOLS, ask_agent, deployed, expect_returned
+from foodcourt.grading.google_fixtures import SCRIPT_SECONDS, expect_loaded, try_skills, upload
 from foodcourt.i18n import tr
 from foodcourt.kitchen import Kitchen
 from foodcourt.ready_made import ask_harness
@@ -131,11 +123,13 @@ def check_managed_stall(answer: Any, bench: Bench) -> None:
         files,
     )
     account = bench.account(budget=60, command_seconds=SCRIPT_SECONDS)
+    # The lesson itself needs no Google. The emulator loads its side while this process imports the storage SDK.
+    account.configure(expect=["google"])
     environment = upload(account, "my-stall", files)
 
     def ask(guest: Guest) -> Timeline:
-        events = ask_vertex(account, guest.words, environment, tools=[{"type": "code_execution"}])
-        timeline = from_interaction(events, order=guest.words)
+        interaction = try_skills(account, guest.words, environment, tools=[{"type": "code_execution"}])
+        timeline = from_interaction(interaction, order=guest.words)
         expect_loaded(account, tr("Compare its path and its first lines with those of `take-order`."))
         tools = {step.tool for step in timeline.steps}
         expect(
