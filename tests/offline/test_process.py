@@ -24,6 +24,13 @@ time.sleep(60)
 """
 
 
+def kill_emulator():
+    # Once: a second emulator() might find it dead and start another, which the wait would never see end.
+    process = emulator().process
+    process.kill()
+    process.wait()
+
+
 def test_starting_again_keeps_the_emulator():
     first = emulator()
     foodcourt.start()
@@ -33,16 +40,14 @@ def test_starting_again_keeps_the_emulator():
 def test_the_first_cell_mends_a_dead_emulator_and_the_clients_made_for_it(court):
     client = boto3.client("bedrock-runtime")
     client.converse(modelId=court.model_id, messages=HELLO)
-    emulator().process.kill()
-    emulator().process.wait()
+    kill_emulator()
     foodcourt.start()
     assert client.converse(modelId=court.model_id, messages=HELLO)["stopReason"] == "end_turn"
 
 
 def test_an_account_reaches_the_emulator_that_took_over():
     account = Account.private()
-    emulator().process.kill()
-    emulator().process.wait()
+    kill_emulator()
     with pytest.raises(EmulatorError):
         account.requests()
     foodcourt.start()
