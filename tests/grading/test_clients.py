@@ -19,7 +19,11 @@ CALLS = [
     ("bedrock-runtime", "converse_stream", request_for("Hello.")),
     ("bedrock-agent", "create_agent", {"agentName": "a", "clientToken": SESSION}),
     ("bedrock-agent-runtime", "invoke_agent", {"agentId": "A", "agentAliasId": "B", "sessionId": SESSION}),
-    ("bedrock-agentcore", "invoke_agent_runtime", {"agentRuntimeArn": "arn:a/b", "payload": b"{}"}),
+    (
+        "bedrock-agentcore",
+        "invoke_agent_runtime",
+        {"agentRuntimeArn": "a/b", "runtimeSessionId": SESSION, "payload": ""},
+    ),
     ("bedrock-agentcore-control", "list_gateways", {}),
     ("cloudformation", "describe_stacks", {"StackName": "s"}),
     ("iam", "get_role", {"RoleName": "r"}),

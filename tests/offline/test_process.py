@@ -54,12 +54,12 @@ def test_an_account_reaches_the_emulator_that_took_over():
     assert account.requests() == []
 
 
-def test_threads_get_their_own_replies_from_the_control_api():
+def test_threads_get_their_own_replies_from_the_control_api(court):
     def logged(count):
         account = Account.private()
-        client = account.client("bedrock")
+        client = account.client()
         for _ in range(count):
-            client.list_foundation_models()
+            client.converse(modelId=court.model_id, messages=HELLO)
         return {len(account.requests()) for _ in range(20)}
 
     with ThreadPoolExecutor(4) as threads:
