@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 # Ends a loop that never would.
 MODEL_CALLS_PER_TEST = 100
 LOOPBACK = ("127.0.0.1", "::1", "localhost")
-USED_EMULATOR = pytest.StashKey[bool]()
+# The variables that `emulator` set or removed for a test.
+REDIRECTED = pytest.StashKey[set[str]]()
 
 
 class LeftTheEmulator(RuntimeError):
@@ -28,20 +29,22 @@ class LeftTheEmulator(RuntimeError):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_fixture_setup(request: pytest.FixtureRequest) -> None:
-    """After the last fixture of a test that used the emulator, the environment is as it was before the first.
+    """After a test's last fixture, the variables that `emulator` changed are as they were before the first.
 
     A `monkeypatch` that was set up before `emulator` is undone after it, and brings the closed account's values back.
     """
     stash = request.node.stash
-    if request.scope != "function" or USED_EMULATOR in stash:
+    if request.scope != "function" or REDIRECTED in stash:
         return
-    stash[USED_EMULATOR], before = False, dict(os.environ)
+    stash[REDIRECTED], before = set(), dict(os.environ)
 
     def restore() -> None:
-        if stash[USED_EMULATOR]:
-            os.environ.clear()
-            os.environ.update(before)
-        del stash[USED_EMULATOR]
+        for name in stash[REDIRECTED]:
+            if name in before:
+                os.environ[name] = before[name]
+            else:
+                os.environ.pop(name, None)
+        del stash[REDIRECTED]
 
     request.node.addfinalizer(restore)
 
@@ -51,11 +54,11 @@ def emulator(request: pytest.FixtureRequest) -> Iterator[Account]:
     """A fresh account in Food Court's emulator. During the test, boto3, Strands and google-genai reach only that."""
     from foodcourt.cloud.account import Account
 
-    request.node.stash[USED_EMULATOR] = True
-    account = Account.private(budget=MODEL_CALLS_PER_TEST)
+    account, outside = Account.private(budget=MODEL_CALLS_PER_TEST), dict(os.environ)
     with ExitStack() as undo:
         undo.callback(account.close)
         undo.enter_context(_pointed_at(account))
+        request.node.stash[REDIRECTED] = {name for name, _ in outside.items() ^ os.environ.items()}
         undo.enter_context(_without_backoff())
         refused = undo.enter_context(_sealed())
         yield account

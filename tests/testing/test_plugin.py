@@ -61,6 +61,16 @@ def test_not_asking():
     assert {**os.environ, "PYTEST_CURRENT_TEST": ""} == {**ENVIRONMENT, "PYTEST_CURRENT_TEST": ""}
     assert socket.socket.connect is CONNECT
     assert boto3.client("s3").meta.endpoint_url == ENVIRONMENT["AWS_ENDPOINT_URL"]
+
+@pytest.fixture(scope="module")
+def database():
+    os.environ["DATABASE"] = "ready"
+
+@pytest.mark.parametrize("again", range(2))
+def test_a_wider_fixture_that_is_set_up_late_keeps_its_variable(tmp_path, request, again):
+    request.getfixturevalue("database")
+    request.getfixturevalue("emulator")
+    assert os.environ["DATABASE"] == "ready"
 """
 
 
@@ -98,7 +108,7 @@ def test_a_project_under_xdist(tmp_path):
                 server.accept()
     for name, place in {"test_early_client": places[0], "test_swallowed": places[0], "test_proxy": places[1]}.items():
         assert f"stopped a request to {place}" in faults.pop(name)
-    assert list(faults.values()) == [""] * 5
+    assert list(faults.values()) == [""] * 7
 
 
 def test_a_run_that_does_not_use_it_imports_nothing_for_it(tmp_path):
