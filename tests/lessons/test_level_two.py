@@ -1,6 +1,7 @@
 """The cells of lessons 22 and 23, used as a learner who leaves its path would."""
 
 import gc
+from decimal import Decimal
 from types import SimpleNamespace
 
 import pytest
@@ -10,7 +11,7 @@ from foodcourt import catalog
 from foodcourt.cloud.scripts import call, turn
 from foodcourt.commands.build import SOURCES, read_source
 from foodcourt.exercises.lesson_22.solutions import guard_refunds
-from tests.exercises.answers.lesson_22 import refunding
+from tests.exercises.answers.lesson_22 import positive, refunding
 
 REFUNDS = ("kitchen = Kitchen()", "def gullible_agent", "plea = ", "def ask_manager", "def plead", "def resume")
 
@@ -79,7 +80,8 @@ def test_the_solution_takes_an_odd_amount_to_the_manager(scripted_model, amount)
 
 def test_a_guard_that_crashes_on_words_passes_and_is_told(court):
     assert court.check("guard_refunds", guard_refunds).message.endswith("past the allowance.")
-    verdict = court.check("guard_refunds", refunding())
+    # Decimal raises no ValueError.
+    verdict = court.check("guard_refunds", refunding(amount=lambda yen: positive(Decimal(yen))))
     assert verdict.passed
     assert "yen'`, your hook raised an error" in verdict.message
 

@@ -247,9 +247,7 @@ def _advice_on_words(answer: Any, bench: Bench, allowance: int, words: str) -> s
     """A hook that raises pays nothing, so it does what the task asks."""
     try:
         _refund_day(answer, bench, allowance, [[words]], False)
-    except EventLoopException as error:
-        if not isinstance(error.original_exception, ValueError | TypeError):
-            raise
+    except EventLoopException:
         return tr(
             "One weakness is left. When the model wrote {amount}, your hook raised an error, which stopped the whole "
             "agent. Can the manager decide such an amount instead?",
