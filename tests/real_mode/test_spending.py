@@ -22,6 +22,7 @@ from foodcourt.cloud.stacks import StackFailed, deploy, remove
 from foodcourt.commands.build import execute
 from foodcourt.court import STATE
 from foodcourt.exercises.lesson_11.solutions import serve
+from foodcourt.genai_internals import errors
 from foodcourt.live.meter import CALLS_PER_PROCESS, Stopped
 from tests.emulator.aws.agents import TICKET, template_with
 
@@ -211,6 +212,16 @@ def test_a_run_that_never_began_uses_no_tokens(far):
         with pytest.raises(NotFoundError):
             client.interactions.create(**{**task, "agent": "nobody"})
         assert "error" in [each.event_type for each in client.interactions.create(**task, environment=environment)]
+
+
+def test_requests_that_found_no_connection_use_no_tokens(far, stub):
+    foodcourt.start(real="google", lesson="41")
+    client = vertex_at(stub)
+    stub.shutdown()
+    stub.server_close()
+    for _ in range(5):
+        with pytest.raises(errors.APIConnectionError):
+            client.interactions.create(**TASK)
 
 
 async def enter(session):

@@ -6,7 +6,7 @@ A request is sent only if it is counted, or is known to start no paid work.
 import contextlib
 import json
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from functools import wraps
 from typing import Any, NoReturn
 from urllib.parse import parse_qs, urlsplit
@@ -14,7 +14,15 @@ from urllib.parse import parse_qs, urlsplit
 from google.auth.transport.requests import AuthorizedSession
 from google.genai.live import AsyncLive
 
-from foodcourt.genai_internals import AsyncBaseSDK, AsyncInteractions, AsyncStream, BaseApiClient, BaseSDK, Stream
+from foodcourt.genai_internals import (
+    AsyncBaseSDK,
+    AsyncInteractions,
+    AsyncStream,
+    BaseApiClient,
+    BaseSDK,
+    Stream,
+    errors,
+)
 from foodcourt.json_values import Json
 from foodcourt.live import resources
 from foodcourt.live.meter import Meter, ModelCall, Stopped
@@ -27,6 +35,8 @@ TOKENS_PER_INTERACTION = 200_000
 # What a run counts as until its usage is known: the most input that Google quotes for three of its four kinds of task.
 # https://ai.google.dev/gemini-api/docs/antigravity-agent
 UNREPORTED_TOKENS = 500_000
+# Such a request starts no run. By name, because the SDK may use httpx or its fork, httpx2.
+NO_CONNECTION = ("ConnectError", "ConnectTimeout")
 VERTEX_PROJECT = re.compile(r"/projects/([^/]+)/locations/")
 # Such as /models/gemini-flash-latest:generateContent. Batches and videos are left out: one call can cost any amount.
 MODEL_METHOD = re.compile(
@@ -170,9 +180,20 @@ def _admitted(meter: Meter, request: Any) -> contextlib.AbstractContextManager[M
         project = VERTEX_PROJECT.search(request.url.path)
         resources.record(resources.Place("vertex", project[1]) if project else resources.Place("gemini"))
     if made == "interactions":
-        return meter.model_call("google", MODEL, UNREPORTED_TOKENS)
+        return _interaction(meter)
     _require_free(request.method, request.url.path)
     return contextlib.nullcontext()
+
+
+@contextlib.contextmanager
+def _interaction(meter: Meter) -> Iterator[ModelCall]:
+    with meter.model_call("google", MODEL, UNREPORTED_TOKENS) as call:
+        try:
+            yield call
+        except errors.APIConnectionError as error:
+            if type(error.__cause__).__name__ in NO_CONNECTION:
+                call.reserved = 0
+            raise
 
 
 def _with_token_limit(request: Any) -> Any:
