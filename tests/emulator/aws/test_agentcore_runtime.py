@@ -180,6 +180,19 @@ server = """
         host.deploy(SERVER.replace("\nserver = ", native)).value("1")
 
 
+@pytest.mark.parametrize("where", ["exec(listen)", "subprocess.run([sys.executable, '-c', listen])"])
+def test_a_port_that_was_not_moved_is_closed_without_waiting_for_the_time_limit(host, where):
+    """It accepts nothing. As it would end long before the limit, only a look at its ports can give this error."""
+    listen = "import _socket, time; port = _socket.socket(); port.bind(('', 0)); port.listen(); time.sleep(10)"
+    with pytest.raises(ClientError, match=r"NotEmulated.*another process"):
+        host.deploy(f"import subprocess, sys\nlisten = {listen!r}\n{where}").value("1")
+
+
+def test_a_server_may_try_its_port_out_first(host):
+    trial = "import socket\nwith socket.socket() as trial:\n    trial.bind(('', 8080))"
+    assert host.deploy(trial + SERVER).value("1") == 1
+
+
 def test_a_failure_is_explained_only_in_the_log(host):
     with pytest.raises(host.client.exceptions.RuntimeClientError, match=r"Received error \(500\) from runtime"):
         host.deploy().value("1 / 0")

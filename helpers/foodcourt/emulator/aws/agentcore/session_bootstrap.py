@@ -21,7 +21,8 @@ KEY_VARIABLE = "FOODCOURT_SESSION_KEY"
 def move_port(announce: int, key: bytes) -> None:
     """Writes the new address to `announce`. Other users can reach loopback, so a request there must hold `key`."""
     bind, accept = socket.socket.bind, socket.socket.accept
-    moved: set[Any] = set()
+    # By host. A server may try its port out before it binds it for good, so it always gets the same one.
+    ports: dict[str, int] = {}
 
     def bind_to_loopback(listener: socket.socket, address: Any) -> None:
         host = LOOPBACK.get(listener.family)
@@ -29,12 +30,12 @@ def move_port(announce: int, key: bytes) -> None:
             return bind(listener, address)
         if address[1] != CONTRACT_PORT:
             return bind(listener, (host, address[1]))
-        bind(listener, (host, 0))
-        moved.add(listener.getsockname())
-        os.write(announce, f"{host} {listener.getsockname()[1]}\n".encode())
+        bind(listener, (host, ports.get(host, 0)))
+        ports[host] = listener.getsockname()[1]
+        os.write(announce, f"{host} {ports[host]}\n".encode())
 
     def accept_the_emulator(listener: socket.socket) -> tuple[socket.socket, Any]:
-        while listener.getsockname() in moved:
+        while listener.getsockname()[:2] in ports.items():
             connection, peer = accept(listener)
             connection.settimeout(1)
             with contextlib.suppress(OSError):

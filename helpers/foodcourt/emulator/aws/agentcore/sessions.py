@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import io
+import ipaddress
 import secrets
 import shutil
 import subprocess
@@ -15,6 +16,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from foodcourt.emulator.aws import AwsError, NotEmulated, iam, isolated_python, ministack_bridge
 from foodcourt.emulator.aws.agentcore import PRINCIPAL, RunFailed, session_bootstrap
 from foodcourt.emulator.aws.operations import Place
@@ -24,13 +27,14 @@ from foodcourt.json_values import Json
 MAX_SESSIONS = 8
 MAX_LOG_BYTES_PER_CALL = 256 * 1024
 START_SECONDS = 30
+LOOK_SECONDS = 0.1
 # AWS's limit for a call that does not stream.
 CALL_SECONDS = 15 * 60
 # The SDK hides headers with this prefix from the agent.
 KEY_HEADER = "X-Amzn-Foodcourt-Key"
 UNGUARDED = (
-    "a Runtime server on uvloop or on Windows' default asyncio loop, or any other that avoids socket.accept, because "
-    "other users of this machine could reach it (uvicorn with no loop= works here)"
+    "a Runtime server in another process, in native code such as uvloop, or on Windows' default asyncio loop, because "
+    "others could reach it (uvicorn.run with no loop= or workers= works here)"
 )
 SEE_LOGS = "Please check your CloudWatch logs for more information."
 
@@ -48,6 +52,20 @@ def failed_with(status: int) -> AwsError:
     return RunFailed(f"Received error ({status}) from runtime. {SEE_LOGS}")
 
 
+def _has_unmoved_port(pid: int) -> bool:
+    """Whether the process, or one that it started, listens on the contract's own port or beyond loopback."""
+    try:
+        family = [process := psutil.Process(pid), *process.children(recursive=True)]
+        sockets = [each for member in family for each in member.net_connections("tcp")]
+    except psutil.Error:  # One has just ended.
+        return False
+    return any(
+        each.laddr.port == session_bootstrap.CONTRACT_PORT or not ipaddress.ip_address(each.laddr.ip).is_loopback
+        for each in sockets
+        if each.status == psutil.CONN_LISTEN
+    )
+
+
 class Session:
     """It keeps the version that it started with. It is no sandbox: it can do whatever the learner can."""
 
@@ -56,7 +74,7 @@ class Session:
         if not iam.role_trusts(place, self._settings["roleArn"], PRINCIPAL, self._settings["agentRuntimeArn"]):
             raise RunFailed(f"The execution role no longer trusts {PRINCIPAL}.")
         self._key, self._host, self._port = secrets.token_hex(16), "", 0
-        self._starting = threading.Lock()
+        self._starting, self._unguarded = threading.Lock(), False
         self._log_room = MAX_LOG_BYTES_PER_CALL
         self.started = self.last_used = time.monotonic()
         self.calls = 0
@@ -126,25 +144,41 @@ class Session:
 
         https://github.com/aws/bedrock-agentcore-sdk-python/issues/519
         """
-        assert self._process.stdout
-        timer = threading.Timer(START_SECONDS, isolated_python.kill, [self._process])
-        timer.start()
-        with contextlib.suppress(OSError, ValueError, http.client.HTTPException):
-            self._host, port = self._process.stdout.readline().decode().split()
-            self._port = int(port)
-            if self._answers_strangers():
-                timer.cancel()
-                self.stop()
-                raise NotEmulated(UNGUARDED)
-            with self._send("GET", "/ping", None, {}, START_SECONDS) as ping:
-                if ping.status == 200:
-                    timer.cancel()
-                    return
-        timer.cancel()
+        over = threading.Event()
+        threading.Thread(target=self._watch_start, args=(over,), daemon=True).start()
+        try:
+            healthy = self._comes_up()
+        except (OSError, ValueError, http.client.HTTPException):
+            healthy = False
+        finally:
+            over.set()
+        if healthy:
+            return
         self.stop()
+        if self._unguarded:
+            raise NotEmulated(UNGUARDED)
         raise RunFailed(
             f"Runtime initialization time exceeded. Please make sure that initialization completes in {START_SECONDS}s."
         )
+
+    def _watch_start(self, over: threading.Event) -> None:
+        """Ends a start that takes too long, or whose server the bootstrap did not see and so did not move."""
+        deadline = time.monotonic() + START_SECONDS
+        while not over.wait(LOOK_SECONDS):
+            if _has_unmoved_port(self._process.pid):
+                self._unguarded = True
+            if self._unguarded or time.monotonic() > deadline:
+                return isolated_python.kill(self._process)
+
+    def _comes_up(self) -> bool:
+        assert self._process.stdout
+        self._host, port = self._process.stdout.readline().decode().split()
+        self._port = int(port)
+        if self._answers_strangers():
+            self._unguarded = True
+            return False
+        with self._send("GET", "/ping", None, {}, START_SECONDS) as ping:
+            return ping.status == 200
 
     def _answers_strangers(self) -> bool:
         """Once it listens, whether it answers a request that has no key."""
