@@ -25,8 +25,8 @@ from foodcourt.views.progress import LessonProgress, ProgressView, refresh_maps
 from foodcourt.views.view import notebook_shell, status
 
 EMULATED_CALLS_PER_CELL = 100
-# At Python's usual 700, looking for garbage is a fifth of the time to import an SDK, and stalls one check in ten.
-GC_THRESHOLD = 20_000
+# At Python's usual 700, looking for garbage is a sixth of the time to import the SDKs, and stalls some checks.
+GC_THRESHOLD = 10_000
 SDK_MODULES = {"aws": ("botocore.client",), "google": ("google.genai", "google.cloud.storage")}
 
 

@@ -29,6 +29,7 @@ CALLS = [
     ("iam", "get_role", {"RoleName": "r"}),
     ("lambda", "invoke", {"FunctionName": "f"}),
     ("logs", "describe_log_groups", {}),
+    ("sts", "get_caller_identity", {}),
 ]
 # Those that differ between any two requests, or only describe the client.
 VOLATILE = {"x-amz-date", "amz-sdk-invocation-id", "amz-sdk-request", "user-agent"}

@@ -34,7 +34,7 @@ def agent_zip(session: Any, files: Mapping[str, str | bytes], requirements: Iter
     pins = [f"{name}=={distribution.version}" for name, distribution in installed_for(wanted).items()]
     if not wanted:
         return zipped(contents)
-    if urlsplit(session.client("s3").meta.endpoint_url).hostname == "127.0.0.1":
+    if urlsplit(session.client("sts").meta.endpoint_url).hostname == "127.0.0.1":
         return zipped({**contents, BORROWED: "\n".join(wanted).encode()})
     return zipped({**arm_packages(wanted, pins), **contents})
 

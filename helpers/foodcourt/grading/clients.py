@@ -1,8 +1,8 @@
-"""The account of a check, whose boto3 clients take a tenth of the usual time to make.
+"""The account of a check, whose boto3 clients are quick to make.
 
 A check has several situations, each with a client of its own, so that nothing which an answer does to one reaches the
-next. boto3 would read the service's model and rules again for each, and open another connection. These are put together
-from botocore's own parts, which it does not document: it is pinned, and a test compares them with ordinary clients.
+next. For each, boto3 would read settings, shapes and endpoint rules again, and open another connection. These are put
+together from botocore's own parts, which it does not document: it is pinned, and a test compares them with boto3's.
 """
 
 import copy
@@ -12,12 +12,14 @@ from types import SimpleNamespace
 from typing import Any
 
 from foodcourt import catalog
-from foodcourt.cloud.account import LEARNER, REGION, Account, builtin_hooks, shared_loader
+from foodcourt.cloud.account import REGION, Account, builtin_hooks, shared_loader
 
 
 class CheckAccount(Account):
+    """It also serves where a function, such as `deploy`, asks a session only for clients."""
+
     def client(self, service: str = "bedrock-runtime") -> Any:
-        # S3 needs botocore's rules for the address of a bucket.
+        # S3 needs the endpoint rules, for the address of a bucket.
         return super().client(service) if service == "s3" else _maker(service).client(self)
 
     def strands_model(self, **config: Any) -> Any:
@@ -29,24 +31,33 @@ class CheckAccount(Account):
 
 
 class ClientMaker:
-    """Holds what one service's clients can share. Each has its own credentials, settings and event handlers."""
+    """Holds what one service's clients share. Each has its own credentials, settings and event handlers."""
 
     def __init__(self, service: str) -> None:
+        from botocore.args import ClientConfigString
+        from botocore.client import ClientCreator
         from botocore.config import Config
         from botocore.errorfactory import ClientExceptionsFactory
         from botocore.handlers import BUILTIN_HANDLERS
         from botocore.httpsession import URLLib3Session
+        from botocore.model import ServiceModel
 
-        # botocore would build its own user agent twice for each request.
-        self._ordinary = Account(LEARNER).session.client(service, config=Config(user_agent="foodcourt"))
-        self._exceptions = ClientExceptionsFactory()
-        self._connections = URLLib3Session(socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)])
+        self._model = ServiceModel(shared_loader().load_service_model(service, "service-2"), service)
         # Nearly all of botocore's handlers are for other services, and would be copied for each client.
         self._hooks = copy.copy(builtin_hooks())
-        service_id = self._ordinary.meta.service_model.service_id.hyphenize()
         for event, handler, *_ in BUILTIN_HANDLERS:
-            if event.split(".")[1:2] not in ([], ["*"], [service_id]):
+            if event.split(".")[1:2] not in ([], ["*"], [self._model.service_id.hyphenize()]):
                 self._hooks.unregister(event, handler)
+        self._class = ClientCreator(shared_loader(), None, None, self._hooks, None, None).create_client_class(service)
+        self._exceptions = ClientExceptionsFactory()
+        self._connections = URLLib3Session(socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)])
+        self._config = Config(
+            region_name=REGION,
+            # Marked as chosen in code, or a Bedrock API key in the environment would be sent in its place.
+            signature_version=ClientConfigString("v4"),
+            # botocore would build its own twice for each request.
+            user_agent="foodcourt",
+        )
 
     def client(self, account: Account) -> Any:
         """It has no handler for retries, and no rules for choosing an endpoint."""
@@ -56,9 +67,9 @@ class ClientMaker:
         from botocore.serialize import create_serializer
         from botocore.signers import RequestSigner
 
-        meta, hooks = self._ordinary.meta, copy.copy(self._hooks)
-        model, credentials = meta.service_model, Credentials(account.id, "mock", account.emulator.secret)
-        return type(self._ordinary)(
+        model, hooks = self._model, copy.copy(self._hooks)
+        credentials = Credentials(account.id, "mock", account.emulator.secret)
+        return self._class(
             serializer=create_serializer(model.resolved_protocol),
             endpoint=Endpoint(account.emulator.url, model.endpoint_prefix, hooks, http_session=self._connections),
             response_parser=create_parser(model.resolved_protocol),
@@ -66,8 +77,8 @@ class ClientMaker:
             request_signer=RequestSigner(model.service_id, REGION, model.signing_name, "v4", credentials, hooks),
             service_model=model,
             loader=shared_loader(),
-            client_config=copy.copy(meta.config),
-            partition=meta.partition,
+            client_config=copy.copy(self._config),
+            partition="aws",
             exceptions_factory=self._exceptions,
         )
 

@@ -257,9 +257,8 @@ def changed_template(returned: Any, original: Json) -> Json:
 
 
 def deployed(account: Account, template: Json) -> dict[str, str]:
-    """The stack's outputs. CloudFormation is the first judge of a template."""
+    """The stack's outputs. CloudFormation is the first judge of a template. The stack goes with the account."""
     try:
-        # It asks a session only for clients. Closing the account frees all that the stack holds.
         return deploy(account, STACK, template)
     except (ClientError, StackFailed) as error:
         raise Wrong(tr("CloudFormation refused it. {error}", error=error)) from None

@@ -132,7 +132,7 @@ def operations_of(service: str) -> list[Operation]:
     botocore = find_spec("botocore")
     assert botocore and botocore.origin
     file = max(Path(botocore.origin).parent.glob(f"data/{service}/*/service-2.json.gz"))
-    model = json.loads(gzip.decompress(file.read_bytes()))
+    model = json.loads(gzip.decompress(file.read_bytes()), object_hook=_without_documentation)
     shapes = Shapes(model["shapes"])
     return [
         Operation(
@@ -146,6 +146,13 @@ def operations_of(service: str) -> list[Operation]:
         )
         for name, spec in model["operations"].items()
     ]
+
+
+def _without_documentation(part: Json) -> Json:
+    """It would be half of a model's memory."""
+    if isinstance(part.get("documentation"), str):
+        del part["documentation"]
+    return part
 
 
 def _route(template: str) -> re.Pattern[str]:

@@ -64,7 +64,7 @@ def check_receipt_requirements(answer: Any, bench: Bench) -> None:
     account = bench.account()
     trust = json.dumps({"Version": "2012-10-17", "Statement": [LAMBDA_TRUST]})
     role = account.client("iam").create_role(RoleName="receipts", AssumeRolePolicyDocument=trust)["Role"]["Arn"]
-    code = {"ZipFile": agent_zip(account.session, {"receipts.py": RECEIPTS}, answer)}
+    code = {"ZipFile": agent_zip(account, {"receipts.py": RECEIPTS}, answer)}
     functions = account.client("lambda")
     functions.create_function(
         FunctionName="receipts", Runtime="python3.13", Handler="receipts.handler", Role=role, Code=code, Timeout=10
