@@ -1,7 +1,6 @@
 """`foodcourt.start()`: the state that it sets for the whole process, and the object that it returns."""
 
 import contextlib
-import gc
 import importlib
 import sys
 import threading
@@ -25,8 +24,6 @@ from foodcourt.views.progress import LessonProgress, ProgressView, refresh_maps
 from foodcourt.views.view import notebook_shell, status
 
 EMULATED_CALLS_PER_CELL = 100
-# At Python's usual 700, looking for garbage is a sixth of the time to import the SDKs, and stalls some checks.
-GC_THRESHOLD = 10_000
 SDK_MODULES = {"aws": ("botocore.client",), "google": ("google.genai", "google.cloud.storage")}
 
 
@@ -48,8 +45,6 @@ class ProcessState:
         max_calls: int | None,
         max_total_calls: int | None,
     ) -> None:
-        if 0 < gc.get_threshold()[0] < GC_THRESHOLD:
-            gc.set_threshold(GC_THRESHOLD)
         for cloud in CLOUDS:
             if cloud in real_clouds:
                 self.redirection.restore(cloud)

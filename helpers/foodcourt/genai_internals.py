@@ -34,4 +34,4 @@ def reuse_wrapper_models() -> None:
             _wrappers[key] = body, pydantic.create_model(name, body=body, **options)
         return _wrappers[key][1]
 
-    serializers.create_model = create_model  # type: ignore[assignment]
+    serializers.create_model = create_model  # type: ignore[assignment, attr-defined]

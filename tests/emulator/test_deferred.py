@@ -15,7 +15,9 @@ def fault(days, **sections):
         return str(error)
 
 assert fault(7) is None and "RetentionInDays" in fault(2)
-assert "sympy.polys" not in sys.modules
+assert "Circular" in fault({"Ref": "G"})
+assert "sympy.polys" not in sys.modules and "networkx.algorithms.flow" not in sys.modules
+assert list(sys.modules["networkx"].shortest_path(sys.modules["networkx"].path_graph(3), 0, 2)) == [0, 1, 2]
 conditions = {
     "A": {"Fn::Equals": [{"Ref": "AWS::Region"}, "us-east-1"]},
     "B": {"Fn::Or": [{"Condition": "A"}, {"Fn::Not": [{"Condition": "A"}]}]},
@@ -33,7 +35,7 @@ assert callable(sqs.handle_request) and not hasattr(sqs, "no_such_name")
 """
 
 
-def test_the_lint_loads_the_rest_of_sympy_only_for_conditions():
+def test_the_lint_loads_the_rest_of_sympy_and_networkx_only_when_they_are_needed():
     subprocess.run([sys.executable, "-c", LINT], check=True)
 
 

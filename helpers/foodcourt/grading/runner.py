@@ -1,6 +1,7 @@
 """Runs one check, and turns however it ends into a verdict."""
 
 import contextlib
+import gc
 import itertools
 import sys
 import traceback
@@ -56,6 +57,7 @@ class Verdict:
 MAX_PRINTED = 2000
 MAX_DISPLAYED = 20
 MAX_FRAMES = 6
+GC_THRESHOLD = 20_000
 
 
 class Interrupted(WithoutFrames, KeyboardInterrupt):
@@ -91,6 +93,17 @@ def _only_the_first_output() -> Iterator[None]:
         yield
 
 
+@contextlib.contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """At Python's usual pace, looking for garbage is a sixth of a first check's imports, and stalls later checks."""
+    usual = gc.get_threshold()
+    gc.set_threshold(GC_THRESHOLD)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def grade(exercise: Exercise, answer: Any, solution: str = "") -> Verdict:
     """`solution` is the source of a right answer. It only serves to spell keys."""
     if _has_gap(answer):
@@ -105,7 +118,7 @@ def grade(exercise: Exercise, answer: Any, solution: str = "") -> Verdict:
             raised.append(error)
 
     try:
-        with status(tr("Still checking…")), Bench(exercise.id) as bench, _only_the_first_output():
+        with _collecting_seldom(), status(tr("Still checking…")), Bench(exercise.id) as bench, _only_the_first_output():
             ending = run_within(exercise.seconds, work)
         if ending != "finished":
             return Verdict("timed out", _why_stopped(ending), _where(*raised))

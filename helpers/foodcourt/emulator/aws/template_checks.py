@@ -113,10 +113,27 @@ def _load_only_sympys_logic() -> None:
         vars(sympy).update({name: getattr(part, name) for name in part.__all__})
 
 
+def _load_only_networkxs_cycles() -> None:
+    """cfn-lint builds a graph and looks for cycles in it. The rest, 10 MB, loads only if a name of it is asked for."""
+    networkx = defer("networkx")
+    rest = [defer(f"networkx.{part}") for part in ("generators", "algorithms", "readwrite", "linalg", "drawing")]
+    finish("networkx")
+    used = [importlib.import_module(f"networkx.algorithms.{part}") for part in ("components", "cycles", "traversal")]
+
+    def look_up(name: str) -> Any:
+        for part in (*used, *rest):
+            if hasattr(part, name):
+                return getattr(part, name)
+        raise AttributeError(f"module 'networkx' has no attribute {name!r}")
+
+    vars(networkx)["__getattr__"] = look_up
+
+
 @cache
 def _rules() -> Any:
     """Only the rules for errors. cfn-lint's own loader builds them all, and two that only warn hold 40 MB."""
     _load_only_sympys_logic()
+    _load_only_networkxs_cycles()
     from cfnlint import rules
 
     names = [each.name for each in pkgutil.walk_packages(rules.__path__, "cfnlint.rules.")]
