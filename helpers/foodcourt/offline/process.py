@@ -24,6 +24,8 @@ REGION = "us-east-1"
 PROJECT = "food-court-mock"
 # The emulator runs uploaded code, so it gets nothing else of the learner's.
 INHERITED = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONPYCACHEPREFIX")
+# Or glibc would keep 5 MB that reading large files has freed. asyncio's 256 kB for each read stays below both sizes.
+MALLOC = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "400000", "MALLOC_TRIM_THRESHOLD_": "1000000"}
 IDLE_SECONDS = 60
 
 
@@ -130,6 +132,7 @@ class Emulator:
         return {
             **{name: os.environ[name] for name in INHERITED if name in os.environ},
             **dict.fromkeys(("FOODCOURT_SCRATCH", "HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), scratch),
+            **MALLOC,
             "PYTHONUTF8": "1",
             "FOODCOURT_CACHE": str(wasm_python.cache_folder()),
             # The secret, which every request must bring.
