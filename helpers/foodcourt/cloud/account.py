@@ -58,7 +58,7 @@ class Account:
         from botocore.config import Config
 
         no_files = dict.fromkeys(("config_file", "credentials_file"), (None, None, os.devnull, None))
-        hooks = copy.copy(builtin_hooks())
+        hooks = copy.copy(_builtin_hooks())
         settings = {**no_files, "profile": (None, None, None, None)}
         core = botocore.session.Session(settings, event_hooks=hooks, include_builtin_handlers=False)
         # Without botocore's wrapper, which looks for a service's former name in every event of a new client.
@@ -105,7 +105,7 @@ def share_service_models(core_session: Any) -> None:
 
 
 @cache
-def builtin_hooks() -> Any:
+def _builtin_hooks() -> Any:
     """botocore's own event handlers. To copy them takes a fraction of the time that a session takes to add them."""
     import botocore.hooks
     import botocore.session

@@ -1,6 +1,7 @@
 """CloudFormation's chores, the same on the emulator and on AWS. `session` is a boto3 session."""
 
 import contextlib
+import copy
 import time
 import uuid
 from collections.abc import Iterator
@@ -39,12 +40,18 @@ def template_text(name: str) -> str:
 
 def load_template(name: str, **parameters: str) -> Json:
     """A template of data/templates/ as a dict to add to, with `parameters` as its defaults."""
-    import yaml
-
-    template = yaml.safe_load(template_text(name))
+    template = copy.deepcopy(_parsed(template_text(name)))
     for key, value in parameters.items():
         template["Parameters"][key]["Default"] = value
     return template
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> Json:
+    """It would be a third of the time of a check that deploys."""
+    import yaml
+
+    return yaml.safe_load(text)
 
 
 def deploy(session: Any, name: str, template: Json | str) -> dict[str, str]:

@@ -21,7 +21,7 @@ from foodcourt.emulator.incoming import Incoming, Refusal, json_response, read_b
 from foodcourt.emulator.model.local import LocalModel, PaidUse
 from foodcourt.emulator.model.script import Script
 from foodcourt.emulator.model.standin import stand_in
-from foodcourt.emulator.tenants import RoleSession, Tenant
+from foodcourt.emulator.tenants import RoleSession, Tenant, close_all
 
 Api = Literal["control", "aws", "google"]
 
@@ -42,8 +42,8 @@ async def control(incoming: Incoming) -> Response:
     tenant, settings = incoming.tenant, incoming.json()
     if incoming.request.method == "GET":
         return json_response({"log": tenant.log, "paid_use": tenant.state(PaidUse).totals()})
-    if incoming.request.method == "DELETE":
-        await asyncio.to_thread(tenant.close)
+    if incoming.request.method == "DELETE" and (unclosed := tenant.empty()):
+        await asyncio.to_thread(close_all, unclosed)
     if unknown := [name for name in settings if name not in SETTINGS]:
         raise Refusal(400, f"There is no setting {unknown[0]!r}. The settings are {', '.join(SETTINGS)}.")
     try:

@@ -100,13 +100,13 @@ class Tenant:
                 self._states[kind] = kind()
             return self._states[kind]
 
-    def close(self) -> None:
-        """Drop every state, and call `close()` on each that has one. A loop that goes on gets no more model calls."""
+    def empty(self) -> list[object]:
+        """Drop every state, and give those that have a `close()`. A loop that goes on gets no more model calls."""
         with self._lock:
             states, self._states = self._states, {}
             self.script, self.log, self._budget = None, None, 0
             self.role_sessions.clear()
-        close_all(states.values())
+        return [state for state in states.values() if hasattr(state, "close")]
 
     def set_budget(self, model_calls: int | None) -> None:
         self._budget, self._spent = model_calls, 0

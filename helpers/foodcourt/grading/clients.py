@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from foodcourt import catalog
-from foodcourt.cloud.account import REGION, Account, builtin_hooks, shared_loader
+from foodcourt.cloud.account import REGION, Account, shared_loader
 
 
 class CheckAccount(Account):
@@ -38,16 +38,11 @@ class ClientMaker:
         from botocore.client import ClientCreator
         from botocore.config import Config
         from botocore.errorfactory import ClientExceptionsFactory
-        from botocore.handlers import BUILTIN_HANDLERS
         from botocore.httpsession import URLLib3Session
         from botocore.model import ServiceModel
 
         self._model = ServiceModel(shared_loader().load_service_model(service, "service-2"), service)
-        # Nearly all of botocore's handlers are for other services, and would be copied for each client.
-        self._hooks = copy.copy(builtin_hooks())
-        for event, handler, *_ in BUILTIN_HANDLERS:
-            if event.split(".")[1:2] not in ([], ["*"], [self._model.service_id.hyphenize()]):
-                self._hooks.unregister(event, handler)
+        self._hooks = _hooks_for(self._model.service_id.hyphenize())
         self._class = ClientCreator(shared_loader(), None, None, self._hooks, None, None).create_client_class(service)
         self._exceptions = ClientExceptionsFactory()
         self._connections = URLLib3Session(socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)])
@@ -84,3 +79,16 @@ class ClientMaker:
 
 
 _maker = cache(ClientMaker)
+
+
+def _hooks_for(service_id: str) -> Any:
+    """botocore's own event handlers, without those for other services. They are copied for each client."""
+    from botocore.handlers import BUILTIN_HANDLERS, REGISTER_FIRST, REGISTER_LAST
+    from botocore.hooks import HierarchicalEmitter
+
+    hooks = HierarchicalEmitter()
+    registers = {(): hooks.register, (REGISTER_FIRST,): hooks.register_first, (REGISTER_LAST,): hooks.register_last}
+    for event, handler, *place in BUILTIN_HANDLERS:
+        if event.split(".")[1:2] in ([], ["*"], [service_id]) and not event.startswith("docs."):
+            registers[tuple(place)](event, handler)
+    return hooks
