@@ -24,8 +24,8 @@ from foodcourt.exercises import lesson_of
 from foodcourt.paths import NOTEBOOKS
 from foodcourt.workbook import exercise_of
 
-# The dearest of each kind: one deploys and runs Lambdas, one deploys and uses Strands, and one uses Google's SDK.
-HEAVY_CHECKS = ("lock_kitchen", "handbook_tool", "managed_stall")
+# The dearest of each kind: of those that deploy, that run a script in the sandbox, and that use Google's SDK.
+HEAVY_CHECKS = ("lock_kitchen", "sync_handbook", "handbook_tool", "managed_stall", "create_and_wait", "bowl_skill")
 HEAVY_LESSONS = ("51", "63")
 
 

@@ -4,12 +4,9 @@ import re
 from copy import deepcopy
 from typing import Any
 
-from pydantic import ValidationError
-
 from foodcourt import catalog
 from foodcourt.cloud.account import Account
 from foodcourt.cloud.google import vertex_client
-from foodcourt.cloud.google_errors import APIStatusError
 from foodcourt.cloud.scripts import call, outage, turn
 from foodcourt.grading import Bench, Wrong, expect, shown
 from foodcourt.grading.google_fixtures import (
@@ -121,6 +118,11 @@ def check_mount_skill(answer: Any, bench: Bench) -> None:
 
 def _wait(answer: Any, account: Account, agent_id: str, tries: int) -> tuple[Any, int]:
     """What the answer returned or raised, and how often it paused."""
+    # Late, because the lesson's first check comes before its first use of the SDK.
+    from pydantic import ValidationError
+
+    from foodcourt.cloud.google_errors import APIStatusError
+
     pauses = 0
 
     def pause() -> None:
