@@ -91,7 +91,8 @@ def peak_megabytes(notebook: Path) -> float:
             with contextlib.suppress(psutil.Error):
                 sizes = [each.memory_full_info() for each in psutil.Process(runner.pid).children(recursive=True)]
                 peak = max(peak, sum(getattr(size, "pss", size.uss) for size in sizes))
-            time.sleep(0.05)
+            # A sandbox script, which is lesson 51's peak, runs for 25 ms.
+            time.sleep(0.01)
     if runner.returncode:
         raise RuntimeError(f"{notebook.name} failed.")
     return peak / 1e6

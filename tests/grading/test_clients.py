@@ -94,6 +94,12 @@ def test_what_is_done_to_a_client_stays_with_it(bench):
     assert (len(first.requests()), len(second.requests())) == (2, 3)
 
 
+def test_no_connection_passes_from_one_check_to_the_next(bench):
+    with Bench("another") as other:
+        assert bench.account().connections.pool is bench.account().connections.pool
+        assert bench.account().connections.pool is not other.account().connections.pool
+
+
 def test_a_checks_lambdas_end_with_it():
     process = psutil.Process(emulator().process.pid)
     before = set(process.children())

@@ -5,7 +5,7 @@ import itertools
 import os
 from collections.abc import Sequence
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, Self
 
 from foodcourt import catalog
 from foodcourt.json_values import Json
@@ -26,9 +26,7 @@ class Account:
         self.storage_url = self.emulator.storage_url(account_id)
 
     @classmethod
-    def private(
-        cls, script: Sequence[Json] = (), *, budget: int | None = None, switches: Json | None = None
-    ) -> "Account":
+    def private(cls, script: Sequence[Json] = (), *, budget: int | None = None, switches: Json | None = None) -> Self:
         """A fresh account that records its requests. With no script, the default model answers."""
         account = cls(str(next(_private_ids)))
         account.configure(script=list(script), budget=budget, record=True, switches=switches or {})

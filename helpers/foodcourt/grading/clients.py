@@ -7,7 +7,7 @@ together from botocore's own parts, which it does not document: it is pinned, an
 
 import copy
 import socket
-from functools import cache
+from functools import cache, cached_property
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,8 +15,20 @@ from foodcourt import catalog
 from foodcourt.cloud.account import REGION, Account, shared_loader
 
 
+class Connections:
+    """Those of one check. An answer that is stopped may leave one half-way through a request."""
+
+    @cached_property
+    def pool(self) -> Any:
+        from botocore.httpsession import URLLib3Session
+
+        return URLLib3Session(socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)])
+
+
 class CheckAccount(Account):
     """It also serves where a function, such as `deploy`, asks a session only for clients."""
+
+    connections: Connections
 
     def client(self, service: str = "bedrock-runtime") -> Any:
         # S3 needs the endpoint rules, for the address of a bucket.
@@ -38,14 +50,12 @@ class ClientMaker:
         from botocore.client import ClientCreator
         from botocore.config import Config
         from botocore.errorfactory import ClientExceptionsFactory
-        from botocore.httpsession import URLLib3Session
         from botocore.model import ServiceModel
 
         self._model = ServiceModel(shared_loader().load_service_model(service, "service-2"), service)
         self._hooks = _hooks_for(self._model.service_id.hyphenize())
         self._class = ClientCreator(shared_loader(), None, None, self._hooks, None, None).create_client_class(service)
         self._exceptions = ClientExceptionsFactory()
-        self._connections = URLLib3Session(socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)])
         self._config = Config(
             region_name=REGION,
             # Marked as chosen in code, or a Bedrock API key in the environment would be sent in its place.
@@ -54,7 +64,7 @@ class ClientMaker:
             user_agent="foodcourt",
         )
 
-    def client(self, account: Account) -> Any:
+    def client(self, account: CheckAccount) -> Any:
         """It has no handler for retries, and no rules for choosing an endpoint."""
         from botocore.credentials import Credentials
         from botocore.endpoint import Endpoint
@@ -62,11 +72,11 @@ class ClientMaker:
         from botocore.serialize import create_serializer
         from botocore.signers import RequestSigner
 
-        model, hooks = self._model, copy.copy(self._hooks)
+        model, hooks, pool = self._model, copy.copy(self._hooks), account.connections.pool
         credentials = Credentials(account.id, "mock", account.emulator.secret)
         return self._class(
             serializer=create_serializer(model.resolved_protocol),
-            endpoint=Endpoint(account.emulator.url, model.endpoint_prefix, hooks, http_session=self._connections),
+            endpoint=Endpoint(account.emulator.url, model.endpoint_prefix, hooks, http_session=pool),
             response_parser=create_parser(model.resolved_protocol),
             event_emitter=hooks,
             request_signer=RequestSigner(model.service_id, REGION, model.signing_name, "v4", credentials, hooks),

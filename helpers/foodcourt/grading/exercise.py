@@ -8,7 +8,7 @@ from random import Random
 from typing import Any
 
 from foodcourt.cloud.account import Account
-from foodcourt.grading.clients import CheckAccount
+from foodcourt.grading.clients import CheckAccount, Connections
 from foodcourt.json_values import Json
 from foodcourt.kitchen import Dish, Kitchen
 from foodcourt.timeline import Timeline
@@ -27,10 +27,12 @@ class Bench(ExitStack):
         super().__init__()
         # Seeded, so that the same answer always gets the same verdict.
         self.random = Random(seed)
+        self._connections = Connections()
 
     def account(self, *script: Json, budget: int = 25, **switches: Any) -> Account:
         """A fresh emulator account. With no script, the stand-in answers."""
         account = CheckAccount.private(script, budget=budget, switches=switches)
+        account.connections = self._connections
         self.callback(account.close)
         return account
 

@@ -26,6 +26,7 @@ PROJECT = "food-court-mock"
 INHERITED = ("PATH", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONPYCACHEPREFIX")
 # Or glibc would keep 5 MB that reading large files has freed. asyncio's 256 kB for each read stays below both sizes.
 MALLOC = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_THRESHOLD_": "400000", "MALLOC_TRIM_THRESHOLD_": "1000000"}
+# A connection for control requests is used again within this time, long before the emulator would close it.
 IDLE_SECONDS = 60
 
 
