@@ -230,8 +230,8 @@ def _announce(model: own_model.LocalModel, report: str) -> None:
 
 
 def _get_ready(needs: choice.Needs) -> None:
-    """Start on what the lesson's checks will wait for."""
-    wanted = {"stacks": needs.deploys, "google": bool(needs.on(["google"]).uses)}
+    """Start on what the lesson's cells and checks will wait for."""
+    wanted = {"converse": "aws" in needs.uses, "stacks": needs.deploys, "google": bool(needs.on(["google"]).uses)}
     if expected := [use for use, is_wanted in wanted.items() if is_wanted]:
         # On a thread, because a new emulator answers only once its own imports are done.
         threading.Thread(target=_expect, args=(Account(LEARNER), expected), daemon=True).start()

@@ -35,7 +35,7 @@ class Account:
     def configure(self, **settings: Any) -> None:
         """Change any of `script`, `budget` (model calls from now on), `record` and `switches`.
 
-        `expect` lists what the emulator should load ahead of its first use: "stacks", "google" or both.
+        `expect` lists what the emulator should load ahead of its first use: any of "converse", "stacks" and "google".
         """
         self.emulator.control(self.id, "POST", settings)
 

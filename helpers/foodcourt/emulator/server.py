@@ -61,18 +61,22 @@ async def control(incoming: Incoming) -> Response:
         tenant.local_model = LocalModel(**chosen, paid_use=tenant.state(PaidUse)) if chosen else None
     if "record" in settings:
         tenant.log = [] if settings["record"] else None
-    for use in settings.get("expect", ()):
-        threading.Thread(target=_load_ahead, args=(use,), daemon=True).start()
+    if "expect" in settings:
+        threading.Thread(target=_load_ahead, args=(settings["expect"],), daemon=True).start()
     return json_response({})
 
 
-def _load_ahead(use: Literal["stacks", "google"]) -> None:
+def _load_ahead(uses: list[Literal["converse", "stacks", "google"]]) -> None:
     """While the learner reads, or their kernel imports its SDK."""
-    if use == "google":
-        router_for("google")
-    else:
+    if "converse" in uses:
+        router_for("aws")
+        importlib.import_module("foodcourt.emulator.aws.converse")
+        importlib.import_module("foodcourt.emulator.aws.service_models").operations_of("bedrock-runtime")
+    if "stacks" in uses:
         importlib.import_module("foodcourt.emulator.aws.passthrough")
         importlib.import_module("foodcourt.emulator.aws.template_checks").warm_up()
+    if "google" in uses:
+        router_for("google")
 
 
 def api_of(request: Request) -> Api:
