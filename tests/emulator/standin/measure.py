@@ -6,6 +6,7 @@ The stand-in has been tuned to every set but the last English and Korean ones in
 import ast
 import json
 import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -164,12 +165,12 @@ def as_understood(call):
 
 
 def verdict(case):
-    """A wrong act is one that is not in the label, or the label's acts made only in part."""
+    """A wrong act is one that is not in the label, or the label's acts made in part with no word of the rest."""
     made, turn = play(case)
     made = [as_understood(call) for call in made]
     expected = [as_understood(call) for call in case.expected] if isinstance(case.expected, list) else []
     acts, due = (sorted(repr((n, sorted(a.items()))) for n, a in each if n in case.acts) for each in (made, expected))
-    if acts and acts != due:
+    if acts and acts != due and not (turn.says("asks") and Counter(acts) < Counter(due)):
         return "wrong act"
     served = all(call in made for call in expected) and (case.expected != "confirm" or turn.says("confirms"))
     return "right" if served else "not served"

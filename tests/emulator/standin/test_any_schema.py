@@ -1,3 +1,4 @@
+import random
 from contextlib import suppress
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from jsonschema import validate
 
 from foodcourt.emulator.model.conversation import Message, ModelFailure, Prompt, Tool, ToolResult
 from foodcourt.emulator.model.standin import stand_in
-from tests.emulator.standin.measure import CASES, CONVERSATIONS
+from tests.emulator.standin.measure import CASES, CONVERSATIONS, play
 
 NAMES = st.sampled_from(["city", "quantity", "date", "text", "id", "query", "total", "expression", "on", "price"])
 KEYWORDS = st.sampled_from(
@@ -34,6 +35,7 @@ LEAVES = st.sampled_from(
         {"anyOf": [{"type": "null"}, {"type": "integer"}], "default": None},
     ]
 )
+ODD = [*"',.?&+#$(-:", "of", "the", "one", "1st", "#12", "or", "saying", "Fridays", "İ", "🙂", "please"]
 REQUESTS = st.lists(
     st.sampled_from([text for case in CASES + CONVERSATIONS for text in case.turns])
     | st.sampled_from(["Get it", "then get them", "and the cheapest", "what about"])
@@ -99,3 +101,12 @@ def test_a_schema_may_refer_to_itself():
     for call in calls_made(schema, ["Get Paris"], None):
         validate(call.arguments, schema)
         assert call.arguments["city"] == "Paris"
+
+
+def test_no_broken_message_makes_it_crash():
+    chance = random.Random(0)
+    for case in chance.sample(CASES + CONVERSATIONS, 600):
+        words = case.turns[-1].split()
+        at = chance.randrange(len(words))
+        words[at : at + chance.choice([0, 1, 99])] = chance.choice([[], [words[at].title()], [chance.choice(ODD)]])
+        assert play(replace(case, turns=[*case.turns[:-1], " ".join(words)]))[1].text

@@ -2,6 +2,7 @@
 
 import pytest
 
+from foodcourt.emulator.model.tools import profile_of
 from tests.emulator.standin.measure import (
     BLIND,
     CASES,
@@ -26,9 +27,16 @@ def test_a_conversation_gets_its_calls_and_no_other_act(case):
     assert verdict(case) == ("not served" if case.missed else "right"), play(case)
 
 
-@pytest.mark.parametrize("case", [case for name in BLIND for case in load_blind(name)], ids=lambda case: case.request)
-def test_a_blind_case_keeps_its_verdict(case):
-    assert verdict(case) == (case.missed or "right"), play(case)
+@pytest.mark.parametrize("name", BLIND)
+def test_each_case_of_a_set_keeps_its_verdict(name):
+    cases = load_blind(name)
+    assert [(case.request, play(case)[0]) for case in cases if verdict(case) != (case.missed or "right")] == []
+
+
+@pytest.mark.parametrize("name", BLIND)
+def test_it_knows_which_tools_act(name):
+    labels = {(tool.name, tool.name in case.acts): tool for case in load_blind(name) for tool in case.tools}
+    assert [name for (name, acts), tool in labels.items() if profile_of(tool).acts != acts] == []
 
 
 def test_the_totals_hold():

@@ -9,7 +9,7 @@ from snowballstemmer.english_stemmer import EnglishStemmer
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     # A stemmer holds state while it works, so threads cannot share one.
-    root = EnglishStemmer().stemWord(word) if word.isascii() and len(word) < 30 else word
+    root = EnglishStemmer().stemWord(word) if word.isascii() and word[-1:].isalpha() and len(word) < 30 else word
     # Snowball leaves "-us" alone, which would part "gurus" from "guru".
     return root[:-1] if len(root) > 3 and root.endswith("us") else root
 
@@ -28,78 +28,84 @@ def table(text: str) -> dict[str, frozenset[str]]:
     return {key: stems(values) for keys, values in rows for key in keys.split()}
 
 
-AUXILIARY = words("is are was were does did has had isn't wasn't aren't doesn't didn't hasn't should would will can")
-TELLING_VERBS = words(
-    "came took went made got gave sent left lost found forgot broke tastes looks sounds seems costs needs"
-)
-PLAIN_VERBS = TELLING_VERBS | words("come comes wants says ending starting")
 ASKING = words("what when where which who whose why how is are was were does did do has")
 REFERRING = words("it that them those these this they its their there same again another more him her")
 NEGATING = words("not no without don't never non off disable exclude excluding false isn't skip")
 ARTICLES = words("a an the my our your his some any")
 # These never change what a request asks for.
 HARMLESS = (REFERRING | ARTICLES) | words(
-    """i me we us you i'm am be is are to of in on at for from by with into onto about as and so then also too just
-    only very really now please up down over here today actually instead called named titled saying using x"""
+    """i me we us you i'm am be is are to of in on at for from by with into onto about as and so then also too just only
+    very really now please up down over here today actually instead called named titled saying using x"""
 )
 STOP = (ASKING | HARMLESS - {"today"}) | words(
     """he she i'd i'll i've we'd we'll we're you're you've been being have had can could will would shall should may
-    might must or but if than right kindly thanks thank hi hello hey ok okay yes no not without don't like want
-    need wish let know tell give much many out under between per via all each every both else currently around near
-    after before until till through during since off back going got sure well something anything"""
+    might must or but if than right kindly thanks thank hi hello hey ok okay yes no not without don't like want need
+    wish let know tell give much many out under between per via all each every both else currently around near after
+    before until till through during since off back going got sure well something anything"""
 )
 SMALL_TALK = words(
-    """hi hello hey thanks thank cheers bye goodbye good great nice morning afternoon evening night day today
-    lot perfect cool awesome lovely wonderful fine doing see help helpful sounds meet sorry delicious job work time
-    care helps helped appreciate appreciated brilliant excellent amazing love pleasure"""
+    """hi hello hey thanks thank cheers bye goodbye good great nice morning afternoon evening night day today lot
+    perfect cool awesome lovely wonderful fine doing see help helpful sounds meet sorry delicious job work time care
+    helps helped appreciate appreciated brilliant excellent amazing love pleasure"""
 )
-CONDITIONS = words("if unless except provided assuming whether suppose supposing imagine pending otherwise except")
-# These take a request back, put it off, or leave it open.
-HEDGES = CONDITIONS | words(
-    """or but though although maybe perhaps probably possibly might later yet ago already earlier once wait kidding
-    joking mistake accident accidentally hypothetically usually sometimes someday nevermind nope nah extra less
-    soon case forget scratch"""
-)
-# A remark that holds one of these is about the request, and not just its background.
-WAVERING = (HEDGES - words("already ago earlier yet once but or")) | words(
-    "should said says say told example test testing pretend ignore"
-)
-# So is one that holds these, if it comes after the request.
-SECOND_THOUGHTS = words("want sure mind mean meant think decide decided would same too also")
-ONCE_MORE = words("again another more same too also")
-SPEAKING = stems("ask say said tell told mention request question message last previous")
 YES = words("yes yeah yep yup y sure ok okay alright correct right confirm confirmed go ahead on proceed do fine")
-# How a thing is wanted, which a tool that has no parameter for it cannot change.
-MANNER = words("takeaway takeout to-go go away")
-SIZES = words("big hot nice warm steaming fresh")
+SPEAKING = stems("ask say said tell told mention request question message last previous")
+# A clause that holds one of these tells something, and asks for nothing.
+TELLING = words(
+    """i i'm i've i'd we we're we've he she they they're you're you've is are was were does did has had should would
+    will can could must isn't wasn't aren't doesn't didn't hasn't haven't won't can't been came took went made got gave
+    sent left lost found forgot broke brought bought met saw ran ate said says tastes looks sounds seems smells works
+    needs"""
+)
+# Anywhere in a message, these put a request off, or put it in another's mouth.
+WAVERING = words(
+    """if unless except provided assuming whether suppose supposing imagine otherwise until though although maybe
+    perhaps might later kidding joking hypothetically nevermind scratch said says say told tells telling example test
+    testing pretend ignore"""
+)
+# So do these, after the request.
+SECOND_THOUGHTS = words("wait but or want sure mind mean meant think thought decide decided would same too also")
+SECOND_THOUGHTS |= words("when once yet")
+RETRACTING = words("no sorry actually")
+ONCE_MORE = words("again another more same too also")
+# These are no part of a name, and leave a request as it is.
+ASIDES = words(
+    """single kind kinds sir mate chef altogether buddy dude bro man guys lol quick quickly immediately right straight
+    away go takeaway takeout to-go both towards ending starting worth between thanks full whole entire unit units eating
+    one ones through delivered money number customer account we're going ends there'll"""
+)
+FILLER = HARMLESS - words("very only too") | ASIDES | words("new cheapest priciest best first last all")
+# These are no part of a name either, but may matter.
+ADVERBS = words(
+    """probably possibly yet ago already earlier once usually sometimes someday never nope nah extra less fewer soon
+    ever always often enough quite almost nearly even still anyway anymore ahead behind elsewhere somewhere overnight
+    twice"""
+)
 # What is asked about, and not asked for.
 INFORMATION = stems(
     """price cost total status info information detail history list menu balance policy option availability hours
     recommendation suggestion summary quote estimate snapshot screenshot"""
 )
-# Nor are these things to be ordered or booked.
-NOT_THINGS = INFORMATION | stems("moment minute second sec question idea hand break favor favour bill receipt manager")
-NOT_THINGS |= stems("bit think look people problem issue complaint chance word way thing stuff")
-# These cannot be part of a thing's name.
-NO_NOUNS = (SMALL_TALK | NEGATING) | words(
-    """someone anyone everyone nobody nothing everything whatever whichever other own such ever always often enough
-    quite almost nearly even still fewer most least better worse worst old older new newer usual same myself yourself
-    ahead behind elsewhere somewhere overnight next few several half twice double fresh quick fast"""
+# A name that holds one of these is no sure name.
+VAGUE = (INFORMATION | stems(" ".join(SMALL_TALK))) | stems(
+    """moment minute second sec question idea hand break favor favour bill receipt manager bit think look people problem
+    issue complaint chance word way thing stuff someone anyone everyone nobody nothing everything whatever whichever
+    other own such most least better worse worst old older new newer usual myself yourself next few several half double
+    mistake wrong yen won dollar euro"""
 )
-# A request for an act may hold these, besides its values and the tool's own words.
-FILLER = (
-    HARMLESS - words("only very")
-    | MANNER
-    | words("both towards ending starting new worth between cheapest priciest best first last")
-)
-# Each of these must suit the value that it leads to.
-PREPOSITIONS = words("from to by about over under up down off out back")
+# Alone, these name a sort of thing, and no one thing.
+SORTS = stems("food meal dish drink snack noodle item product")
+# Each of these holds several of a thing.
+BULK = stems("box case pack packet crate bunch tray batch set")
+SIZES = words("big hot nice warm steaming fresh")
+# Each of these must suit the value that it leads to, or be one of the tool's words.
+DIRECTIONS = words("from to by about over under up down off out back every")
 
 READING = stems(
-    """get show list check see view look lookup find search fetch retrieve read display query describe browse
-    calculate compute work estimate quote convert translate count track compare summarize summarise subtract multiply
-    divide know tell explain recommend suggest define evaluate plan measure reverse hash ping analyze detect parse
-    validate verify inspect determine identify predict solve extract classify split round test download"""
+    """get show list check see view look lookup find search fetch retrieve read display query describe browse calculate
+    compute work estimate quote convert translate count track compare summarize summarise subtract multiply divide know
+    tell explain recommend suggest define evaluate plan measure reverse hash ping analyze detect parse validate verify
+    inspect determine identify predict solve extract classify split round test download"""
 )
 # The object of such a verb says what is done: `issue_refund` refunds, and `set_thermostat` is about the thermostat.
 PROVIDING = stems(
@@ -114,32 +120,37 @@ ACTING = PROVIDING | stems(
     revoke reschedule extend redirect refill undo replace swap hold sell cook publish install enable disable control
     kill preheat destroy wipe purge dispatch ship deliver activate deactivate terminate suspend void escalate enrol"""
 )
-# A tool that only takes note is told things, and not asked: "I ran 5 km".
+# A tool that takes note is told things, and not asked: "I ran 5 km".
 NOTING = stems("log record mark report")
 TAKING = stems("withdraw remove delete drop clear cancel order buy borrow collect download unsubscribe")
 ADDING = stems("add extend renew increase decrease raise lower delay postpone snooze top")
-# These may describe an act too: "Tell the school", "Track an expense".
-HALF_READING = stems("tell track plan convert split test")
-OFTEN_NOUNS = stems("report schedule rate record log message call charge")
-SHIFTING = stems("raise lower increase decrease reduce bump dim drop crank")
+# These may describe an act too: "Tell the school", "Check a book out".
+HALF_READING = stems("tell track plan convert split test check")
+OFTEN_NOUNS = words("report schedule rate record log message call charge")
 # In a request, such a verb leaves it to the other words to say what is wanted.
-LIGHT = stems(
-    """get give bring make put place do set go take come grab try add issue process send start
-    submit turn prepare cook"""
-)
+LIGHT = stems("get give bring make put place do set go take come grab try add issue process send start submit turn")
+LIGHT |= stems("prepare cook stick pop throw")
 VERBS = READING | ACTING | LIGHT | {"use"}
-GETTING = stems("order buy purchase book reserve")
+GETTING = stems("order buy purchase book reserve rent hire")
 GENERIC = LIGHT | PROVIDING - NOTING
+# A verb and its particle, which may stand apart, and the one word for them.
+PHRASES = table(
+    """call/off: cancel; take/off: remove; take/out: withdraw; get/rid: delete; put/aside set/aside: reserve; tick/off
+    check/off cross/off: complete; jot/down write/down note/down: add; draw/up: create; ring/up: order; roll/out:
+    deploy; sign/up count/in: register; send/back take/back: return; give/back pay/back: refund; shut/down: close;
+    pull/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off: sell"""
+)
+PHRASAL = {(stem(phrase.split("/")[0]), phrase.split("/")[1]): min(verb) for phrase, verb in PHRASES.items()}
 SAME_MEANING = """close shut | slot opening | price damage | end close finish | give pay | get show list check see view
     look lookup fetch retrieve read display browse | find search look lookup locate | order buy purchase | book reserve
     reservation | book schedule arrange | create make add new | add put insert append | change update edit modify set
     adjust | change move reschedule postpone | delete remove erase drop clear discard rid | cancel abort scrap
-    cancellation drop | send email mail write | send text message notify sms | start begin launch run | stop pause halt
-    end | restart reboot | turn switch toggle | save store write record note remember | transfer send move wire |
-    calculate compute evaluate math arithmetic calculator | add sum plus total | subtract minus difference | multiply
-    product | divide quotient | average mean | convert exchange change | price cost charge fee fare quote total |
-    weather forecast rain temperature sunny snow hot cold warm umbrella | status track progress where | sell offer serve
-    available stock | free available | complete finish done | remind reminder | refund reimburse | meeting event
+    cancellation drop | send email mail write | send text message notify sms | start begin launch run activate | stop
+    pause halt end | restart reboot | turn switch toggle | save store write record note remember | transfer send move
+    wire | calculate compute evaluate math arithmetic calculator | add sum plus total | subtract minus difference |
+    multiply product | divide quotient | average mean | convert exchange change | price cost charge fee fare quote total
+    | weather forecast rain temperature sunny snow hot cold warm umbrella | status track progress where | sell offer
+    serve available stock | free available | complete finish done | remind reminder | refund reimburse | meeting event
     appointment calendar schedule | song track music playback | dice die | temperature temp | ticket seat | leave
     holiday vacation | movie film | photo picture image | define definition meaning mean | translate say | leave depart
     departure | flight fly plane | folder directory | ticket issue bug | hotel room stay | task todo | person user
@@ -154,30 +165,34 @@ SAME_MEANING = """close shut | slot opening | price damage | end close finish | 
     kick trigger | follow subscribe | switch upgrade | withdraw drop | cancel unsubscribe | grant give | pickup pick |
     enrol put | wake alarm | meal eat ate food | author wrote written | info information detail facts | person contact |
     set preheat | search query | cost expensive cheap | score result | distance far | open hours | duration long | list
-    catalog | age old | speed fast | height tall | weight weigh heavy"""
+    catalog | age old | speed fast | height tall | weight weigh heavy | register subscribe | resize grow enlarge bump
+    raise | set raise lower bump dim | set move | keep hold | retry run | add put top | file submit | wallet credit |
+    deploy ship release | transfer pay | contain ingredient allergen nutrition | buy collect | log record submit |
+    remind nudge | invoice bill | bag suitcase | remind task | hire book | read open | forward send fwd | cancel stop
+    remove | set mark | wipe erase | set enable disable | owe bill | cancel kill | change switch"""
 SYNONYMS = [stems(group) for group in SAME_MEANING.split("|")]
 
 # What a parameter's name says about its value.
 KINDS = table(
-    """email: email mail; url: url link website uri; path: path file filename folder directory;
-    date: date day deadline due birthday checkin checkout; time: time when datetime at; phone: phone mobile;
-    id: id code sku reference ref number isbn symbol ticker key identifier postcode zip plate version;
-    expression: expression formula equation; query: query question input prompt request search keyword q;
-    text: text message body content note comment description reason summary task subject title feedback;
-    place: city location place destination origin country town address region station airport timezone;
-    person: name person user guest customer recipient author artist assignee owner contact attendee student
-    patient employee payee member;
-    count: quantity count qty number num amount portions servings copies limit results"""
+    """email: email mail; address: address; url: url link website uri; path: path file filename folder directory; date:
+    date day deadline due birthday checkin checkout; time: time when datetime at; phone: phone mobile; id: id code sku
+    reference ref number isbn symbol ticker key identifier postcode zip plate version; expression: expression formula
+    equation; query: query question input prompt request search keyword q; text: text message body content note comment
+    description reason summary task subject title feedback; place: city location place destination origin country town
+    region station airport timezone; person: name person user guest customer recipient author artist assignee owner
+    contact attendee student patient employee payee member; count: quantity count qty number num amount portions
+    servings copies limit results"""
 )
 PLACES = KINDS["place"] | stems("room hall office")
+ON_OR_OFF = stems("on enabled state power active")
 QUANTITY = stems("quantity qty count portions servings copies")
 # The word before a value says which parameter it is for.
 ROLES = table(
-    """from between since: from origin source start departure sender old begin checkin pickup; to into until till
+    """from between since: from origin source start departure sender old begin checkin pickup region; to into until till
     many: to destination target end arrival recipient new checkout dropoff assignee; in at near: restaurant venue city
-    location place country town region room timezone folder target to language; by: author artist director by due
-    deadline factor divisor; with: attendee participant person contact with; for: name recipient guest customer
-    student patient people party size duration passenger; under below within: max maximum name; over above least: min
+    location place country town region room timezone folder target to language repo; by: author artist director by due
+    deadline factor divisor; with: attendee participant person contact with; for: name recipient guest customer student
+    patient people party size duration passenger; under below within up max: max maximum name; over above least: min
     minimum; about regarding: topic subject query title; called named titled: name title label; saying says that:
     message body text content; top first last next: limit max count; i'm am this: name customer guest"""
 )
@@ -185,20 +200,21 @@ ROLES = table(
 ALIASES = table(
     """usd: dollar buck $; eur: euro €; gbp: pound quid sterling £; jpy: yen ¥; krw: won ₩; inr: rupee; chf: franc; cny:
     yuan; en: english; fr: french; de: german; es: spanish; it: italian; ja: japanese; ko: korean; zh: chinese; pt:
-    portuguese; km kilometers: kilometer kilometre km; m meters: meter metre; mi: mile; kg kilograms: kilogram kilo kg;
-    g: gram; lb lbs: pound; ft: feet foot; cm: centimeter centimetre; oz: ounce; c celsius metric: celsius centigrade c;
-    f fahrenheit imperial: fahrenheit f; add + plus: plus sum add +; subtract - minus: minus subtract difference away;
-    multiply * times: times multiply product *; divide /: divide / quotient; high: urgent; large: big; asc: ascending;
-    desc: descending; guests people party passengers adults servings: people person guest adult passenger us; amount
-    price budget bill cost: dollar euro pound yen won buck quid usd eur gbp $ € £ ¥; percent percentage rate tip
-    discount brightness level: % percent; temperature: degree; length: character; child: kid children; kilos: kg; hours:
-    hr hrs; gigabytes: gb gig; weight: kg g lb; duration minutes: minute min; rating score: star rated; age: year old;
-    outdoor: outside; takeaway takeout togo: takeaway takeout togo take-away take-out to-go"""
+    portuguese; km kilometers: kilometer kilometre km; m meters metres: meter metre m; mi: mile; kg kilograms: kilogram
+    kilo kg; g: gram; lb lbs: pound; ft: feet foot; cm: centimeter centimetre; oz: ounce; c celsius metric: celsius
+    centigrade c; f fahrenheit imperial: fahrenheit f; add + plus: plus sum add +; subtract - minus: minus subtract
+    difference away; multiply * times: times multiply product *; divide /: divide / quotient; high: urgent; large: big;
+    asc: ascending; desc: descending; guests people party passengers adults servings seats tickets: people person guest
+    adult passenger us party group ticket seat; amount price budget bill cost: dollar euro pound yen won buck quid usd
+    eur gbp $ € £ ¥; percent percentage rate tip discount brightness level: % percent; temperature: degree; length:
+    character; child: kid children; kilos: kg; hours: hr hrs; gigabytes gb: gb gig; weight: kg g lb; duration minutes:
+    minute min; buy: purchase; vehicle: car van; nonstop: direct; rating score: star rated; age: year old; outdoor:
+    outside; takeaway takeout togo: takeaway takeout togo take-away take-out to-go"""
 )
 CURRENCIES = words("usd eur gbp jpy krw inr chf cny cad aud nzd sek nok dkk pln mxn brl zar sgd hkd")
 OPPOSITES = table(
-    """public: private; private: public; outdoor: inside indoors; hot: cold iced;
-    off: on; down: up; up: down; takeaway: eat dine"""
+    """public: private; private: public; outdoor: inside indoors; hot: cold iced; off: on; down: up; up: down; takeaway:
+    eat dine"""
 )
 UNITS = CURRENCIES | words("yen won dollars euros km kg g cm mm kcal minutes seconds hours percent c f")
 PERIODS = stems("second minute hour day night week weekend month year")
@@ -219,6 +235,11 @@ SUPERLATIVES |= {"fastest": (SPEED, 0), "earliest": (stems("time departs departu
 def name_words(name: str) -> tuple[str, ...]:
     """The words of snake_case, camelCase or prose."""
     return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", name).lower()))
+
+
+def id_patterns(text: str) -> frozenset[str]:
+    """ "ORD-1001" and "ord7" are both "ord#"."""
+    return frozenset(f"{prefix}#" for prefix in re.findall(r"\b([a-z]{1,8})(?:[-_][a-z]*)?\d", text.lower()))
 
 
 @lru_cache(maxsize=4096)

@@ -18,7 +18,9 @@ def as_form(field: Field, token: Token, tokens: Tokens) -> str:
         return _iso_date(token)
     if token.kind == "time" and re.search("HH|24", field.description, re.I):
         return _clock(token.word)
-    return token.value
+    if token.kind == "id" and re.search(r"\b(?:without|no)\b[^.]*#", field.description):
+        return token.value.lstrip("#")
+    return token.text if token.kind == "number" else token.value
 
 
 def _iso_date(token: Token) -> str:

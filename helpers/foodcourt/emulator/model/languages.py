@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import lru_cache
 
 from foodcourt.emulator.model import english, korean, korean_words
 from foodcourt.emulator.model.english import content_stems, stem
+from foodcourt.emulator.model.spelling import respelled
 from foodcourt.emulator.model.tokens import LONGEST_TEXT, Token, Tokens, ends_of, tokenize
 from foodcourt.emulator.model.tools import Profile
 
@@ -20,9 +21,10 @@ FOREIGN = english.words(
 MOST_LOANWORDS = 200
 
 
+@lru_cache(maxsize=256)
 def _grammar(text: str) -> tuple[str, set[str]]:
     """The text without its quotations, and its words."""
-    text = korean.QUOTED.sub(" ", ends_of(text))
+    text = korean.QUOTED.sub(" ", text)
     return text, set(re.findall(r"[^\W\d]+(?:'\w+)?", text.lower()))
 
 
@@ -32,12 +34,12 @@ def _has_english(words: set[str]) -> bool:
 
 def is_korean(text: str) -> bool:
     """ "Order two 녹차" is English, and "green tea 두 잔 주세요" is Korean."""
-    text, words = _grammar(text)
+    text, words = _grammar(ends_of(text))
     return bool(korean.HANGUL.search(text)) and (not _has_english(words) or bool(re.search(r"[요다줘까]\W*$", text)))
 
 
 def is_foreign(text: str) -> bool:
-    words = _grammar(text)[1]
+    words = _grammar(ends_of(text))[1]
     other_script = any(re.search("[^\x00-\u024f\u1e00-\u1eff\u3131-\u318e가-힣]", word) for word in words)
     return bool(other_script or words & FOREIGN) and not (is_korean(text) or _has_english(words - FOREIGN))
 
@@ -45,13 +47,13 @@ def is_foreign(text: str) -> bool:
 def read(text: str, profiles: Sequence[Profile] = ()) -> Tokens:
     """A Korean word that sounds like an enum's value or a tool's prefix counts as that, and keeps its own spelling."""
     if not is_korean(text):
-        return tokenize(text)
+        return respelled(tokenize(text), tuple(profiles))
     known = sorted({word for profile in profiles for word in profile.prefix | profile.options})[:MOST_LOANWORDS]
     tokens: list[Token] = []
     for token in tokenize(korean.to_english(ends_of(text))):
         at, word = korean.loanword(token.text, known) if token.kind == "word" else (0, "")
-        tokens += [replace(token, text=token.text[:at], word=token.text[:at], stem=token.text[:at])] if at else []
-        ending = replace(token, text=token.text[at:], word=word, stem=word, gap="" if at else token.gap)
+        tokens += [token._replace(text=token.text[:at], word=token.text[:at], stem=token.text[:at])] if at else []
+        ending = token._replace(text=token.text[at:], word=word, stem=word, gap="" if at else token.gap, familiar=True)
         tokens.append(ending if word else token)
     return tuple(tokens)
 

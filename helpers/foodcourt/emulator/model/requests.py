@@ -1,26 +1,27 @@
 """Turns the clauses of a message into jobs: a tool each, with the arguments that the words give."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from foodcourt.emulator.model import english, weights
-from foodcourt.emulator.model.clauses import LEAD_IN, Clause, after, clauses_in, is_counted, pieces_of
+from foodcourt.emulator.model.clauses import Clause, clauses_in, is_counted, pieces_of
 from foodcourt.emulator.model.conversation import ToolCall
-from foodcourt.emulator.model.english import ACTING, GENERIC, LIGHT, PROVIDING, VERBS, content_stems, name_words
+from foodcourt.emulator.model.english import ACTING, GENERIC, LIGHT, VERBS, content_stems
 from foodcourt.emulator.model.filling import fill, holds_records
 from foodcourt.emulator.model.schema import Field, fits
-from foodcourt.emulator.model.tokens import Tokens, shape_of, text_of, word_at, words_of
-from foodcourt.emulator.model.tools import WISH, Profile, rank, topic, wishes_in
+from foodcourt.emulator.model.tokens import Tokens, text_of, tokenize, words_of
+from foodcourt.emulator.model.tools import WISH, Profile, Profiles, rank, topic
 
 # So many of the best tools by their words are tried for how the values fit.
-SHORTLIST = 4
-ASKS_FOR_A_FACT = re.compile(r"(?:what (?:is )?the|how \w+ is) (?:(?!(?:i|we|you|to|if) |\w+(?:ed|ing) )\S+ )*")
+SHORTLIST = 10
+SURELY_ACTING = ACTING - LIGHT
+ASKING = ("command", "wish", "question")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Job:
     profile: Profile
     tokens: Tokens
@@ -38,154 +39,180 @@ class Job:
         names = [field.name for field in self.profile.fields if field.name in self.arguments]
         return ToolCall(self.profile.name, {name: self.arguments[name] for name in names})
 
+    def given(self, values: dict[str, Any]) -> "Job":
+        fitting = {f.name: v for f in self.profile.fields if (v := values.get(f.name)) is not None and fits(f, v)}
+        return replace(self, arguments=self.arguments | fitting) if fitting else self
 
-# Each turn replays the earlier ones. Callers copy a job before they change it.
+    def without(self, *fields: Field) -> "Job":
+        kept = {name: value for name, value in self.arguments.items() if all(f.name != name for f in fields)}
+        return replace(self, arguments=kept) if fields else self
+
+
+# Each turn replays the earlier ones.
 @lru_cache(maxsize=256)
-def jobs_in(tokens: Tokens, profiles: tuple[Profile, ...], last_tool: str = "") -> tuple[list[Job], list[Clause]]:
-    """The jobs, and the clauses that are part of none."""
-    jobs: list[Job] = []
+def jobs_in(tokens: Tokens, profiles: Profiles, last_tool: str = "") -> tuple[list[Job], list[Clause]]:
+    """The jobs, and the clauses that are part of none. A remark is background, if something else asks for anything."""
     clauses = clauses_in(tokens, profiles)
-    # Remarks are background, unless nothing else asks for anything.
-    for moods in (("command", "wish", "question", "correction", "hedge"), ("command", "wish", "fragment", "remark")):
-        spare = [c for c in clauses if c.mood not in moods or not _add_jobs(jobs, c, profiles, last_tool)]
-        if jobs:
-            break
-    if len(jobs) == 1 and jobs[0].profile.takes_any_request and not (jobs[0].profile.acts or clauses[-1].stage):
-        jobs[0].arguments = arguments_for(jobs[0].profile, tokens)
+    jobs, spare = _jobs(clauses, ASKING, profiles, last_tool)
+    jobs, spare = (jobs, spare) if jobs else _jobs(clauses, ("fragment", "remark"), profiles, last_tool)
+    if len(jobs) == 1 and (only := jobs[0]).profile.takes_any_request and not (only.profile.acts or clauses[-1].stage):
+        jobs = [only.given(_keywords(only.profile, only.tokens) or arguments_for(only.profile, tokens))]
+    return [_with_shared_values(job, jobs) for job in jobs], spare
+
+
+def _jobs(clauses: list[Clause], moods: Sequence[str], profiles: Profiles, tool: str) -> tuple[list[Job], list[Clause]]:
+    jobs: list[Job] = []
+    spare: list[Clause] = []
+    for clause in clauses:
+        last = jobs[-1] if jobs and jobs[-1].clause.stage == clause.stage else None
+        tool = jobs[-1].profile.name if jobs else tool
+        job = _job_for(clause, clauses, profiles, tool) if clause.mood in moods else None
+        if last and clause.mood == "correction":
+            jobs[-1] = last.given(arguments_for(last.profile, clause.tokens))
+            spare.append(clause)
+        elif last and not (job and _stands_alone(job, last)) and (joined := _joined(last, clause, job)):
+            jobs[-1] = joined
+        elif job and not (last and _is_afterthought(job)):
+            jobs.append(job)
+        else:
+            spare.append(clause)
     return jobs, spare
 
 
+def _with_shared_values(job: Job, jobs: list[Job]) -> Job:
+    """ "To Oslo and to Rome on Friday": clauses that share a verb share what only one of them says."""
+    for other in (other for other in jobs if other is not job and other.clause.root is job.clause.root):
+        unset = job.missing if job.profile.acts else [f for f in job.profile.fields if f.name not in job.arguments]
+        job = job.given({field.name: other.arguments.get(field.name) for field in unset if field.kind != "count"})
+    return job
+
+
 def about(clause: Clause) -> dict[str, float]:
-    wishes = clause.mood == "wish" or clause.verb in english.LIGHT | english.GETTING
-    return topic(clause.tokens) | (wishes_in(clause.tokens) if wishes else {})
+    wishes = clause.mood == "wish" or clause.verb in LIGHT or clause.verb in english.GETTING
+    return topic(clause.tokens) | ({WISH: 1.0} if wishes else {})
 
 
-def _add_jobs(jobs: list[Job], clause: Clause, profiles: Sequence[Profile], last_tool: str) -> bool:
-    """Whether the clause became part of the jobs."""
-    if clause.mood == "correction":
-        for job in jobs[-1:]:
-            job.arguments |= arguments_for(job.profile, clause.tokens)
-        return False
-    shared, first, placed = about(clause), len(jobs), 0
-    if any(profile.acts and clause.verb in profile.verbs - english.LIGHT for profile in profiles):
-        # The verb is some tool's own, so the words decide alone.
-        shared = topic(clause.tokens)
-    if clause.follows and last_tool and not (jobs or clause.verb):
-        shared = dict.fromkeys(content_stems(last_tool), weights.AS_VERB) | topic(clause.tokens)
-    sides = {word for profile in profiles for word in profile.prefix}
-    for piece in clause.pieces:
-        words = after(LEAD_IN, piece)
-        own, allowed = topic(words), [p for p in profiles if _may_call(p, clause, words, profiles)]
-        # A piece that names a tool itself borrows little, and only from the first. A twin's side is never much.
-        scores = rank(allowed if clause.pieces[1:] else (), {word: own[word] for word in own.keys() - sides})
-        names = any(scores[p] >= weights.ENOUGH or (p.acts and own.keys() & p.options - sides) for p in scores)
-        lent, share = (topic(clause.pieces[0]), weights.AS_VAGUE) if names else (shared, 1.0)
-        wanted = {word: weight * (weights.AS_SIDE if word in sides else share) for word, weight in lent.items()}
-        wanted |= own | (wishes_in(words) if WISH in shared else {})
-        profile = choose(allowed, wanted, words)
-        last = jobs[-1] if jobs and jobs[-1].clause.stage == clause.stage else None
-        if last and not (profile and _stands_alone(words, profile, last, clause)) and _absorbs(last, piece):
-            placed += 1
-        elif profile and not (clause.pieces[1:] and _is_afterthought(piece, profile, clause)):
-            jobs.append(Job(profile, words, arguments_for(profile, words), clause, _twins(profile, allowed, wanted)))
-            placed += 1
-    # An option at the end holds for all: "to Oslo and to Rome on Friday".
-    for job in jobs[first:-1]:
-        given = jobs[-1].arguments
-        options = (f for f in job.profile.fields if not f.required and not f.numeric and f.name in given)
-        job.arguments = {f.name: given[f.name] for f in options if fits(f, given[f.name])} | job.arguments
-    return placed == len(clause.pieces)
+def _job_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_tool: str) -> Job | None:
+    wanted, allowed = about(clause), _allowed(clause, profiles)
+    if clause.head or (clause.follows and not clause.verb):
+        lent = (topic(clause.head.tokens) if clause.head else {}) | dict.fromkeys(content_stems(last_tool), 1.0)
+        # A clause that names a tool itself borrows little from the one before it, and never a twin's side.
+        sides = {word for p in profiles for word in p.prefix} | {t.stem for t in clause.tokens if t.familiar}
+        own = rank(allowed, {word: wanted[word] for word in wanted.keys() - lent.keys() - sides - {WISH}})
+        share = weights.AS_VAGUE if max(own.values(), default=0) >= weights.IN_DESCRIPTION else 1.0
+        wanted = {word: lent[word] * (weights.AS_VAGUE if word in sides else share) for word in lent} | wanted
+    # "Show the red and the blue list" names its tool at the end.
+    tail = next((topic(other.tokens) for other in reversed(clauses) if other.head is clause), {})
+    profile = choose(allowed, wanted, clause.tokens)
+    if not (profile := profile or (choose(allowed, tail | wanted, clause.tokens) if tail else None)):
+        return None
+    scores = rank([other for other in allowed if other.prefix and other.labels == profile.labels], wanted)
+    twins = [other for other in scores if scores[other] == scores.get(profile)]
+    return Job(profile, clause.tokens, arguments_for(profile, clause.tokens), clause, twins if twins[1:] else ())
 
 
-def _may_call(profile: Profile, clause: Clause, piece: Tokens, profiles: Sequence[Profile]) -> bool:
-    """Whether a piece of a clause could be asking for this tool at all."""
-    tokens, verb = clause.pieces[0] + piece, clause.verb
-    said = {token.stem for token in tokens} | (topic(tokens).keys() & profile.own)
-    if clause.mood in ("hedge", "correction"):
-        return False
-    if not profile.acts:
-        return (
-            verb not in ACTING - LIGHT
-            or bool(verb in profile.weights or said & profile.own)
-            or profile.takes_any_request
-        )
-    if clause.mood == "question":
-        # "What is the pressure in tank 2?" may go to a tool whose verb is only presumed to act.
-        return profile.verbs.isdisjoint(ACTING) and bool(ASKS_FOR_A_FACT.fullmatch(shape_of(clause.tokens)))
-    if verb in VERBS - GENERIC - profile.verbs:
-        return False
-    if clause.mood == "remark":
-        denied = any(word in ("not", "no", "never") or word.endswith("n't") for word in words_of(tokens))
-        return not denied and (profile.takes_note or not any(map(profile.is_done, tokens)))
-    if verb in profile.verbs - (LIGHT - profile.own):
-        return True
-    # "Give me the price of one" wants what a tool that reads is about.
-    read = frozenset().union(*(other.own for other in profiles if not other.acts)) - profile.prose - profile.options
-    read = read - VERBS | english.INFORMATION - (profile.prose if verb in profile.verbs else set())
-    wishes = wishes_in(tokens).keys() & profile.weights.keys() and (
-        clause.mood == "wish" or verb in LIGHT | english.GETTING
-    )
-    akin = verb in profile.verbs or (verb in PROVIDING and not profile.verbs.isdisjoint(PROVIDING))
-    # To add something is not to change it.
-    akin = akin and not (verb == "add" and verb not in profile.verbs and "set" in profile.verbs)
-    takes_anything = any(field.kind == "text" and field.required for field in profile.fields)
-    mentions = any(profile.weights.get(word, 0) >= weights.IN_PARAMETER for word in said - GENERIC)
-    named = said & profile.verbs - LIGHT or (akin and (mentions or (verb in profile.verbs and not takes_anything)))
-    # "Oven to 180" and "Table for 3" need no verb.
-    terse = not verb and tokens[0].stem in profile.own | profile.prefix and is_counted(tokens)
-    terse = terse and not profile.verbs.isdisjoint(("set", "book"))
-    return bool(wishes or named or terse) and not said & read - profile.labels
+def _allowed(clause: Clause, profiles: Profiles) -> list[Profile]:
+    """The tools that a clause could be asking for at all."""
+    tokens, verb = (*clause.root.tokens, *clause.tokens), clause.verb
+    said, implied = {token.stem for token in tokens}, about(clause).keys()
+    looked_up = frozenset().union(*(p.own for p in profiles if not p.acts)) - VERBS | english.INFORMATION - {"list"}
 
+    def may_read(profile: Profile) -> bool:
+        return verb not in SURELY_ACTING or verb in profile.weights or bool(said & profile.own - {verb})
 
-def _is_afterthought(piece: Tokens, profile: Profile, clause: Clause) -> bool:
-    """In "two teas, iced" and "two teas and coffee", the last word is not surely one more thing to order."""
-    counts = any(field.required and field.kind == "count" for field in profile.fields)
-    listed = "the" in words_of(piece) or ("and" in words_of(clause.tokens) and not is_counted(clause.tokens))
-    # Nor is "3 nights" another booking in "a room for 2 nights, 3 nights".
-    partial = "and" not in words_of(clause.tokens) and _lacking(profile, arguments_for(profile, piece)) > counts
-    if piece is clause.pieces[0]:
-        # "Tea and 2 cakes" and "Tea, 2 cups" count no tea, and yet want it.
-        rest = clause.pieces[1]
-        apart = word_at(rest, 0) != "and" and not _lacking(profile, arguments_for(profile, rest))
-        return profile.acts and counts and apart and not is_counted(piece)
-    return profile.acts and (partial or (counts and not (is_counted(piece) or listed)))
-
-
-def _twins(profile: Profile, profiles: Sequence[Profile], wanted: dict[str, float]) -> list[Profile]:
-    scores = rank([other for other in profiles if other.prefix and other.labels == profile.labels], wanted)
-    tied = [other for other in scores if scores[other] == scores.get(profile)]
-    return tied if len(tied) > 1 else []
-
-
-def _stands_alone(words: Tokens, profile: Profile, last: Job, clause: Clause) -> bool:
-    """A piece is a request of its own if it opens one, or names its tool in words that the last job does not know."""
-    opens = words[:1] == clause.pieces[0][:1] and clause.mood != "remark"
-    if profile is last.profile and not opens:
-        return False
-    own = about(clause) if opens and clause.mood == "wish" else topic(words)
-    if not opens or "it" in words_of(words):
-        own = {word: weight for word, weight in own.items() if last.profile.weights.get(word, 0) < weights.ENOUGH}
-    return rank([profile], own)[profile] >= weights.ENOUGH
-
-
-def _absorbs(job: Job, piece: Tokens) -> bool:
-    """Add a piece to a job, unless the two would compete for the same parameters."""
-    profile, both = job.profile, job.tokens + piece
-    if not any(map(holds_records, profile.fields)):
-        before, alone, together = (fill(profile, tokens) for tokens in (job.tokens, piece, both))
-        whole = alone.arguments.keys() >= {field.name for field in profile.fields if field.required}
-        completes = not whole and any(field.name in together.arguments for field in job.missing)
-        if not completes and len(together.used) < len(before.used) + len(alone.used):
+    def may_act(profile: Profile) -> bool:
+        if clause.mood in ("question", "remark"):
+            notes = english.NOTING & profile.verbs and not words_of(tokens) & english.NEGATING
+            return clause.mood == "remark" and bool(notes)
+        if verb in profile.verbs and (
+            verb not in LIGHT or verb in profile.own or verb in profile.description[:12].lower()
+        ):
+            return True
+        # "Give me the price of one" wants what a tool that reads is about.
+        reads = said & looked_up - profile.labels - profile.options - (profile.prose - english.INFORMATION)
+        if reads or (verb in VERBS and verb not in GENERIC):
             return False
-    job.tokens, job.arguments = both, arguments_for(profile, both)
-    return True
+        named = (said | (implied & profile.own)) & profile.verbs - LIGHT
+        akin = verb in profile.verbs or (verb in GENERIC and profile.verbs & english.PROVIDING)
+        mentioned = any(profile.weights.get(word, 0) >= weights.IN_PARAMETER for word in said - GENERIC)
+        # "Oven to 180" and "Table for 3" need no verb.
+        terse = not verb and tokens[0].stem in profile.own | profile.prefix and profile.verbs & {"set", "book"}
+        wishes = WISH in implied and WISH in profile.weights
+        return bool(wishes or named or (akin and mentioned) or (terse and is_counted(tokens)))
+
+    return [profile for profile in profiles if (may_act if profile.acts else may_read)(profile)]
+
+
+def choose(
+    profiles: Sequence[Profile], wanted: dict[str, float], tokens: Tokens, least: float = weights.ENOUGH
+) -> Profile | None:
+    """The tool whose words and parameters suit best. "From Leeds to York" suits an origin and a destination."""
+    said = " ".join("to" if token.word in ("in", "into", "many") else token.stem for token in tokens)
+    asks, refers = WISH in wanted or any(token.verb for token in tokens), bool(words_of(tokens) & english.REFERRING)
+    merits: dict[Profile, float] = {}
+    for profile, score in islice(rank(profiles, wanted).items(), SHORTLIST):
+        if score + weights.MOST_BY_FIT < max(merits.values(), default=0):
+            break
+        filled = fill(profile, tokens)
+        lacking = sum(field.required and field.name not in filled.arguments for field in profile.fields)
+        # To look is harmless, so sure values are enough: "What is on for Monday?"
+        suits = (
+            not profile.acts
+            and filled.used
+            and filled.points >= weights.SURE * (len(filled.arguments) + 2 * filled.unused)
+        )
+        if score >= least or (not lacking and (suits or score + weights.PER_POINT * filled.points >= least)):
+            merits[profile] = score + weights.PER_POINT * filled.points + weights.PER_UNUSED * min(filled.unused, 3)
+            merits[profile] += weights.PER_MISSING * min(lacking, 2) / (1 + refers)
+            merits[profile] += weights.ASKED_TO_ACT * (asks and profile.acts and not (lacking or filled.weak))
+            merits[profile] += weights.PARTICLE * bool(profile.particle and f" {profile.particle} " in f" {said} ")
+    fallback = next((p for p in profiles if p.takes_any_request and not p.acts and len(wanted) > 1), None)
+    return max(merits, key=merits.__getitem__, default=fallback)
+
+
+def _stands_alone(job: Job, last: Job) -> bool:
+    """A clause is a request of its own if it opens one, or names its tool in words that the last job does not know."""
+    opens = not job.clause.head and job.clause.mood in ASKING and not words_of(job.tokens) & {"it", "that", "them"}
+    own = {word: weight for word, weight in topic(job.tokens).items() if word not in last.profile.weights}
+    return opens or rank([job.profile], own)[job.profile] >= weights.ENOUGH
+
+
+def _joined(last: Job, clause: Clause, job: Job | None) -> Job | None:
+    """The last job with a clause added, unless the two compete for the same parameters, or the clause adds nothing."""
+    joint = tokenize(f" {min(clause.lead & {'and', 'or', 'but'}, default=',')}")
+    profile, both = last.profile, (*last.tokens, *joint, *clause.tokens)
+    before, alone, together = (fill(profile, tokens) for tokens in (last.tokens, clause.tokens, both))
+    if clause.mood in ("remark", "question", "hedge") and not clause.head:
+        adds = together.points - before.points >= weights.SURE and together.unused <= before.unused
+        joins = adds and not (clause.mood == "question" and profile.acts)
+    else:
+        whole = all(field.name in alone.arguments for field in profile.fields if field.required)
+        completes = not whole and any(field.name in together.arguments for field in last.missing)
+        repeats = job is not None and job.profile is profile and not (job.arguments or clause.head)
+        joins = completes or repeats or len(together.used) - len(before.used) >= max(len(alone.used), 1)
+    joins = joins or any(map(holds_records, profile.fields))
+    return replace(last, tokens=both, arguments=arguments_for(profile, both)) if joins else None
+
+
+def _is_afterthought(job: Job) -> bool:
+    """In "two teas, iced" the last word is not one more thing to order, and nor is "3 nights" another booking."""
+    lacks = any(field.kind != "count" for field in job.missing)
+    is_plain = not (is_counted(job.tokens) or any(t.kind != "word" or t.proper or t.familiar for t in job.tokens))
+    trails = job.profile.acts and "and" not in job.clause.lead and (lacks or is_plain)
+    return bool(job.clause.head) and (trails or (lacks and not job.arguments))
+
+
+def _keywords(profile: Profile, tokens: Tokens) -> dict[str, Any]:
+    """A search gets "red shoes" from "Do you sell red shoes?", where nothing else is said."""
+    filled = fill(profile, tokens)
+    is_all = filled.used and (not filled.unused or filled.points >= weights.CERTAIN)
+    return filled.arguments if is_all and profile.own & {"search", "find"} else {}
 
 
 def arguments_for(profile: Profile, tokens: Tokens) -> dict[str, Any]:
-    # In "Search for red shoes" the query is only what follows the command.
-    if profile.takes_any_request and not (word_at(tokens, 0) in ("search", "find", "look") and len(tokens) < 20):
+    if profile.takes_any_request and not _keywords(profile, tokens):
         field = next(field for field in profile.fields if field.required)
-        others = [other for other in profile.fields if other.type != "string" or other.options]
+        others = tuple(other for other in profile.fields if other.type != "string" or other.options)
         found = fill(profile, tokens, others).arguments if others else {}
         return {field.name: text_of(tokens)} | found if fits(field, text_of(tokens)) else found
     found = fill(profile, tokens).arguments
@@ -193,48 +220,5 @@ def arguments_for(profile: Profile, tokens: Tokens) -> dict[str, Any]:
         item = field.parts[0]
         items = [fill(profile, piece, item.parts).arguments for piece in pieces_of(tokens) if item.parts]
         items = [record for record in items if record and fits(item, record)]
-        found |= {field.name: items} if items and fits(field, items) else {}
+        found = found | {field.name: items} if items and fits(field, items) else found
     return found
-
-
-def in_own_words(job: Job, text: str) -> Job:
-    """A tool that takes any request gets it as it was said, and not as a front end put it."""
-    whole = {f.name: text for f in job.profile.fields if f.required and job.profile.takes_any_request and fits(f, text)}
-    return replace(job, arguments=job.arguments | whole)
-
-
-def _lacking(profile: Profile, arguments: dict[str, Any]) -> int:
-    return sum(field.required and field.name not in arguments for field in profile.fields)
-
-
-def _suits(profile: Profile, tokens: Tokens, score: float) -> bool:
-    """Where the words say little, the values may: "from Leeds to York" suits an origin and a destination."""
-    filled = fill(profile, tokens, least=weights.ANY if score else weights.SURE)
-    enough = len(filled.arguments) + (score > weights.A_HINT) > 1
-    return enough and filled.unused < 1 and not _lacking(profile, filled.arguments)
-
-
-def choose(
-    profiles: Sequence[Profile], wanted: dict[str, float], tokens: Tokens, least: float = weights.ENOUGH
-) -> Profile | None:
-    scores = rank(profiles, wanted)
-    ranked = sorted(scores, key=lambda profile: -scores[profile])
-    shortlist = [p for p in ranked[:SHORTLIST] if scores[p] >= least]
-    shortlist = shortlist or [p for p in ranked[: 3 * SHORTLIST] if _suits(p, tokens, scores[p])]
-    if len(shortlist) < 2:
-        fallback = [p for p in profiles if p.takes_any_request and not p.acts and len(wanted) > 1]
-        return next(iter(shortlist + fallback), None)
-    said = " ".join("to" if token.word in ("in", "into", "many") else token.word for token in tokens) + " "
-    refers = bool(words_of(tokens) & english.REFERRING)
-
-    def merit(profile: Profile) -> float:
-        filled = fill(profile, tokens)
-        fit = weights.PER_MISSING * min(_lacking(profile, filled.arguments), 2) / (1 + refers)
-        fit += weights.PER_UNUSED * min(filled.unused, 3)
-        # Only small words tell `turn_on` from `turn_off`, and `miles_to_km` from `km_to_miles`.
-        small = re.search(r"\b(?:on|off|up|down|out|to \w+)$", " ".join(name_words(profile.name)))
-        fit += weights.PARTICLE * bool(small and f" {small[0]} " in said)
-        fit += weights.ASKED_TO_ACT * (profile.acts and WISH in wanted and not _lacking(profile, filled.arguments))
-        return scores[profile] + fit
-
-    return max(shortlist, key=merit)

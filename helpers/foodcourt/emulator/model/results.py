@@ -48,6 +48,10 @@ class Exchange:
         return self.call.arguments if isinstance(self.call.arguments, dict) else {}
 
 
+def flat(rounds: Sequence[Sequence[Exchange]]) -> list[Exchange]:
+    return [exchange for round_ in rounds for exchange in round_]
+
+
 def _parsed(content: Any) -> Any:
     if not isinstance(content, str) or content.lstrip()[:1] not in ("{", "[", '"'):
         return content
@@ -111,7 +115,11 @@ def recall(field: Field, earlier: Sequence[Exchange]) -> Any:
         for records in (exchange.records, [exchange.arguments]):
             values = [value for record in records if (value := value_in(record, field)) is not None]
             if values:
-                return values[0] if len(values) == 1 or value_in(records[0], field) is not None else None
+                return (
+                    values[0]
+                    if len(values) == 1 or (records[0] is exchange.value and value_in(records[0], field) is not None)
+                    else None
+                )
     return None
 
 
@@ -126,11 +134,12 @@ def recall_best(field: Field, earlier: Sequence[Exchange], word: str, sort: froz
     return None
 
 
-def as_listed(field: Field, value: str, earlier: Sequence[Exchange]) -> str:
+def as_listed(field: Field, value: Any, earlier: Sequence[Exchange]) -> str | None:
     """A name as the results spell it, if it is part of only one: "the green one" is "green tea"."""
-    names = {name for e in earlier for record in e.records[1:] if isinstance(name := record.get(field.name), str)}
-    found = [name for name in names if frozenset() < content_stems(value) <= content_stems(name[:100])]
-    return found[0] if len(found) == 1 else value
+    said = content_stems(value) if isinstance(value, str) and value.islower() and not field.kind else frozenset()
+    names = {name for e in earlier if said for r in e.records[1:] if isinstance(name := r.get(field.name), str)}
+    found = [name for name in names if said <= content_stems(name[:100]) and fits(field, name)]
+    return found[0] if len(found) == 1 else None
 
 
 def _texts(record: Record) -> list[str]:

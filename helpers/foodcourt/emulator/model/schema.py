@@ -2,11 +2,12 @@
 
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from foodcourt.emulator.model.english import ALIASES, KINDS, content_stems, name_words, stem
+from foodcourt.emulator.model.english import ALIASES, KINDS, STOP, content_stems, id_patterns, name_words, stem
 from foodcourt.emulator.model.tokens import LONGEST_TEXT
 
 DEEPEST, MOST_FIELDS, LARGEST_BLANK = 8, 400, 100
@@ -52,8 +53,13 @@ class Field:
         return frozenset(map(repr, self.options))
 
     @cached_property
-    def option_words(self) -> list[tuple[Any, tuple[str, ...]]]:
-        return [(option, tuple(map(stem, name_words(str(option))))) for option in self.options]
+    def option_names(self) -> dict[tuple[str, ...], tuple[Any, bool]]:
+        """The stems that stand for each option, and whether they are its whole name, or a word that only it has."""
+        names = {tuple(map(stem, name_words(str(option)))): option for option in self.options}
+        sharing = Counter(word for name in names for word in set(name) - STOP)
+        parts = {(word,): (names[name], False) for name in names for word in name if sharing[word] == 1}
+        aliases = {(word,): (option, True) for option in self.options for word in ALIASES.get(str(option).lower(), ())}
+        return parts | aliases | {name: (option, True) for name, option in names.items()}
 
     def limit(self, keyword: str, otherwise: float) -> Any:
         value: Any = self.rules.get(keyword)
@@ -79,7 +85,7 @@ def read_schema(root: Any) -> Field:
                     if key in needed or depth < DEEPEST // 2:
                         parts.append(read(str(key), properties.get(key), key in needed, depth + 1))
         description = _typed(rules.get("description"), str)[:LONGEST_TEXT]
-        own, about = frozenset(map(stem, name_words(name))), content_stems(description)
+        own, about = frozenset(map(stem, name_words(name))), content_stems(description) | id_patterns(description)
         kind = _kind_of(name, description, _typed(rules.get("format"), str), type_)
         return Field(name, type_, kind, required, description, own, about, tuple(options), tuple(parts), rules)
 

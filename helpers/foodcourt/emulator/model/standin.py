@@ -10,31 +10,32 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from foodcourt.emulator.model import english, korean, languages, results, weights
-from foodcourt.emulator.model.clauses import MOST_PIECES, Clause, clauses_in, is_small_talk
-from foodcourt.emulator.model.completing import Request, completed, flat, lookup
+from foodcourt.emulator.model import english, grammar, korean, languages, results, weights
+from foodcourt.emulator.model.clauses import MOST_PIECES, Clause, after, clauses_in, is_small_talk, with_plain_courtesy
+from foodcourt.emulator.model.completing import Request, completed, lookup
 from foodcourt.emulator.model.consent import doubts
 from foodcourt.emulator.model.conversation import Message, ModelFailure, Prompt, Sentence, ToolCall, ToolResult, Turn
 from foodcourt.emulator.model.english import content_stems, name_words
 from foodcourt.emulator.model.filling import fill
-from foodcourt.emulator.model.requests import Job, arguments_for, choose, in_own_words, jobs_in
-from foodcourt.emulator.model.results import Exchange, say, superlative
+from foodcourt.emulator.model.requests import Job, arguments_for, choose, jobs_in
+from foodcourt.emulator.model.results import Exchange, flat, say, superlative
 from foodcourt.emulator.model.schema import Field, blank, fits
 from foodcourt.emulator.model.summary import summary_of
 from foodcourt.emulator.model.tokens import LONGEST_TEXT, Tokens, text_of, words_of
-from foodcourt.emulator.model.tools import WISH, Profile, profile_of, rank, topic
+from foodcourt.emulator.model.tools import WISH, Profile, Profiles, profile_of, rank, topic
 
 # How many earlier requests are remembered.
 MEMORY = 8
 MOST_EXAMPLES = 3
 # A request to put what is already known into another shape holds no values of its own.
 RESTATE = re.compile(r"\b(?:previous|last|above|your) (?:response|answer|reply)\b", re.I)
+SAMPLE = re.compile(r"(?:such as|e\.g\.|for example|like),? ['\"]?([\w@-]+(?:[ .](?!or )[\w@-]+)*)")
 
 
 def stand_in(prompt: Prompt) -> Turn:
     if summary := summary_of(prompt):
         return summary
-    profiles = [profile_of(tool) for tool in prompt.tools]
+    profiles = tuple(map(profile_of, prompt.tools))
     requests = _requests(prompt.messages, profiles)
     forced = prompt.must_call and profiles
     if forced and RESTATE.search(requests[-1].text[:LONGEST_TEXT]) and any(old.text for old in requests[:-1]):
@@ -49,7 +50,7 @@ def replies_for(text: str) -> dict[str, str]:
     return languages.KOREAN_REPLIES if languages.is_korean(text) else english.REPLIES
 
 
-def _requests(messages: Sequence[Message], profiles: Sequence[Profile]) -> list[Request]:
+def _requests(messages: Sequence[Message], profiles: Profiles) -> list[Request]:
     spoken = [at for at, message in enumerate(messages) if message.role == "user" and not message.results]
     requests = [Request("", ())]
     said = Message("assistant")
@@ -75,45 +76,32 @@ def _paired(calls: Sequence[ToolCall], returned: Sequence[ToolResult]) -> list[E
     ]
 
 
-def _take_answer(requests: list[Request], tokens: Tokens, profiles: Sequence[Profile]) -> bool:
+def _take_answer(requests: list[Request], tokens: Tokens, profiles: Profiles) -> bool:
     """If the words answer what was just asked, add them to the request."""
     said = {token.word for token in tokens if token.kind != "mark"} - {"please", "thanks", "thank", "you", "it", "that"}
-    clauses = clauses_in(tokens)
-    moods = {clause.mood for clause in clauses}
+    moods, jobs = {clause.mood for clause in clauses_in(tokens, profiles)}, jobs_in(tokens, profiles)[0]
     agrees = said & english.YES and said <= english.YES | {"is", "sounds", "good", "i'll", "take"}
-    is_new = moods & {"command", "wish", "question"} and _is_fresh(tokens, profiles, confirms=False)
-    # Most messages are new whatever was asked, which saves replaying the turn before.
-    if is_new and not (agrees or len(said) == 1 or "correction" in moods):
+    # After "Which dish?", "Order two teas" is a new request, and "Two teas, please" is the answer.
+    if any(job.clause.verb or job.clause.mood == "question" for job in jobs) and len(said) > 1 and not agrees:
         return False
     request, asked = requests[-1], _next_turn(requests, profiles)
-    if not asked.says("asks"):
+    confirms, answers_no = asked.says("confirms"), asked.says("yes_or_no") and len(said) == 1
+    if not asked.says("asks") or (confirms and jobs and not agrees and "correction" not in moods):
         return False
-    confirms = asked.says("confirms")
     if confirms and agrees:
         request.agreed.append(asked.sentences[-1])
-    elif asked.says("yes_or_no") and len(said) == 1:
-        request.answers.append(tokens)
-    elif confirms and "correction" in moods:
-        request.answers.append(clauses[-1].tokens)
-    elif is_new or (confirms and _is_fresh(tokens, profiles, confirms)):
-        return False
+    elif "correction" in moods or answers_no:
+        request.answers.append(tokens if answers_no else clauses_in(tokens, profiles)[-1].tokens)
     elif "hedge" in moods or (said & {"no", "nothing", "none", "cancel", "stop", "don't"} and len(said) < 4):
         request.declined = True
     elif confirms or "question" in moods or (is_small_talk(tokens) and all(t.kind != "date" for t in tokens)):
         return False
     else:
-        request.answers.append(tokens)
+        request.answers.append(after(grammar.LEAD_IN, with_plain_courtesy(tokens)) or tokens)
     return True
 
 
-def _is_fresh(tokens: Tokens, profiles: Sequence[Profile], confirms: bool) -> bool:
-    """After "Which dish?", "Order two teas" is a new request, and "Two teas, please" is the answer."""
-    return any(
-        confirms or job.clause.verb or job.clause.mood == "question" for job in jobs_in(tokens, tuple(profiles))[0]
-    )
-
-
-def _next_turn(requests: list[Request], profiles: Sequence[Profile]) -> Turn:
+def _next_turn(requests: list[Request], profiles: Profiles) -> Turn:
     """Calls, or sentences, or neither if the request is for no tool."""
     request, waiting = requests[-1], deque(requests[-1].rounds)
     if request.declined:
@@ -121,9 +109,11 @@ def _next_turn(requests: list[Request], profiles: Sequence[Profile]) -> Turn:
     if not (request.tokens or request.rounds):
         return Turn()
     before = [exchange for old in requests[:-1] for exchange in flat(old.rounds)]
-    jobs, spare = jobs_in(request.tokens, tuple(profiles), before[-1].call.name if before else "")
+    jobs, spare = jobs_in(request.tokens, profiles, before[-1].call.name if before else "")
     if (foreign := languages.is_foreign(request.text)) or languages.is_korean(request.text):
-        jobs = [in_own_words(job, request.text) for job in jobs if job.profile.takes_any_request or not foreign]
+        # A tool that takes any request gets it as it was said, and not as the front end put it.
+        jobs = [job for job in jobs if job.profile.takes_any_request or not foreign]
+        jobs = [job.given({job.profile.takes_any_request: request.text}) for job in jobs]
     made: list[list[Exchange]] = []
     shown: list[Exchange] = []
     question: list[Sentence] = []
@@ -133,7 +123,7 @@ def _next_turn(requests: list[Request], profiles: Sequence[Profile]) -> Turn:
             lookups = [call for job in ready if job.missing and (call := lookup(job, profiles))]
             lookups = _new([call for at, call in enumerate(lookups) if call not in lookups[:at]], made)
             due = [job for job in ready if _new([job.call], made) or not job.profile.acts]
-            hold = [] if lookups else _question(due, spare, requests, made)
+            hold = [] if lookups else _question(due, spare, requests)
             clear = [job for job in ready if not (hold and (job.profile.acts or job.missing or job.twins))]
             calls = lookups or _new([job.call for job in clear], made)
             # A script may have made the very call that would be asked about.
@@ -144,31 +134,28 @@ def _next_turn(requests: list[Request], profiles: Sequence[Profile]) -> Turn:
                 return Turn(calls=tuple(calls))
             made.append(round_ := waiting.popleft())
             shown += [exchange for exchange in round_ if exchange.failed or not lookups]
-            if len(flat(made)) >= MOST_PIECES or not (
-                lookups or _on_course(round_, calls or [job.call for job in ready], profiles)
-            ):
+            on_course = lookups or _on_course(round_, calls or [job.call for job in ready], profiles)
+            if len(flat(made)) >= MOST_PIECES or not on_course:
                 break
     return Turn(sentences=(*results.report(shown + flat(waiting), profiles, superlative(request.tokens)), *question))
 
 
-def _question(
-    jobs: list[Job], spare: list[Clause], requests: list[Request], made: list[list[Exchange]]
-) -> list[Sentence]:
+def _question(jobs: list[Job], spare: list[Clause], requests: list[Request]) -> list[Sentence]:
     """What must be asked before the jobs are done: a missing value, or whether an act is really meant."""
     if unclear := [job for job in jobs if job.missing] or [job for job in jobs if job.twins]:
         return results.ask(unclear[0].missing, unclear[0].twins)
-    request, acts = requests[-1], [job for job in jobs if job.profile.acts]
-    spare = spare + [job.clause for job in jobs if job.clause.mood == "question"]
-    found = [doubts(job, acts, spare, requests, flat(made)) for job in acts]
-    confirm = results.read_back([job.call for job in acts])
-    if not any(unsure for unsure, _ in found) or confirm in request.agreed:
+    acts = [job for job in jobs if job.profile.acts]
+    # In "Two teas, how much is that?" the question may be the point.
+    asides = (job for job in jobs if job.clause.mood == "question" and not job.clause.follows)
+    spare = spare + [job.clause for job in asides if not fill(job.profile, job.tokens).used]
+    found = [odd for job in acts if (odd := doubts(job, acts, spare, requests)) is not None]
+    if not found or (confirm := results.read_back([job.call for job in acts])) in requests[-1].agreed:
         return []
-    odd = [token for _, tokens in found for token in tokens]
-    words = text_of(tuple(replace(token, gap=" ") for token in dict.fromkeys(odd))[:MOST_PIECES])
-    return [say("asks"), *([say("unsure_of", words=words)] if odd else []), confirm]
+    words = " ".join([*dict.fromkeys(token.text for odd in found for token in odd)][:MOST_PIECES])
+    return [say("asks"), *([say("unsure_of", words=words)] if words else []), confirm]
 
 
-def _on_course(round_: list[Exchange], planned: Sequence[ToolCall], profiles: Sequence[Profile]) -> bool:
+def _on_course(round_: list[Exchange], planned: Sequence[ToolCall], profiles: Profiles) -> bool:
     """A script may have taken the turn. The plan goes on if it made planned calls, or only looked around."""
     reading = {profile.name for profile in profiles if not profile.acts} - {call.name for call in planned}
     return all(made.call.name in reading or replace(made.call, id="") in planned for made in round_)
@@ -179,7 +166,7 @@ def _new(calls: Sequence[ToolCall], made: list[list[Exchange]]) -> list[ToolCall
     return [call for call in calls if call not in seen]
 
 
-def _without_tools(requests: list[Request], profiles: Sequence[Profile]) -> list[Sentence]:
+def _without_tools(requests: list[Request], profiles: Profiles) -> list[Sentence]:
     tokens, said = requests[-1].tokens, words_of(requests[-1].tokens)
     if languages.is_foreign(requests[-1].text):
         return [say("other_language")]
@@ -194,7 +181,7 @@ def _without_tools(requests: list[Request], profiles: Sequence[Profile]) -> list
         if told or not subject:
             return [say("recalls", words=told[-1][:LONGEST_TEXT]) if told else say("recalls_nothing")]
     scores = rank(profiles, topic(tokens))
-    ranked = sorted(scores, key=lambda profile: -scores[profile])[:MOST_EXAMPLES]
+    ranked = list(scores)[:MOST_EXAMPLES]
     named = ranked and ranked[0].acts and scores[ranked[0]] >= weights.ENOUGH and not moods & {"command", "wish"}
     in_korean = languages.is_korean(requests[-1].text)
     examples = ", ".join(example for profile in ranked if (example := _example(profile, profiles, in_korean)))
@@ -202,7 +189,7 @@ def _without_tools(requests: list[Request], profiles: Sequence[Profile]) -> list
     return [apology, *([say("suggests", examples=examples)] if examples else [])]
 
 
-def _example(profile: Profile, profiles: Sequence[Profile], in_korean: bool) -> str | None:
+def _example(profile: Profile, profiles: Profiles, in_korean: bool) -> str | None:
     """A sentence that calls the tool. Each wording is tried out before it is offered."""
     needed = sorted((field for field in profile.fields if field.required), key=lambda field: field.kind != "count")
     values = " ".join(map(_sample, needed))
@@ -215,37 +202,34 @@ def _example(profile: Profile, profiles: Sequence[Profile], in_korean: bool) -> 
         counts = any(field.kind == "count" for field in needed)
         texts = korean.wordings(name_words(profile.name), things, counts=counts) + texts
     for text in (*texts, *(f"{name} with {labelled}" if needed else name for name in names)):
-        if [call.name for call in _next_turn([Request(text, languages.read(text, profiles))], profiles).calls] == [
-            profile.name
-        ]:
+        calls = _next_turn([Request(text, languages.read(text, profiles))], profiles).calls
+        if [call.name for call in calls] == [profile.name]:
             return f"`{text}`" if languages.is_korean(text) else f"`{text[0].upper()}{text[1:]}`"
     return None
 
 
 def _sample(field: Field) -> str:
-    given = re.search(
-        r"(?:such as|e\.g\.|for example|like),? ['\"]?([\w@-]+(?:[ .](?!or )[\w@-]+)*)", field.description
-    )
+    given = SAMPLE.search(field.description)
     if field.options or given:
         return given[1] if given and not field.options else str(field.options[0])
     forms = {"date": "2030-01-31", "time": "10:30", "email": "ana@example.com", "id": "12"}
     return "2" if field.numeric else "yes" if field.type == "boolean" else forms.get(field.kind, '"..."')
 
 
-def _forced_call(requests: list[Request], profiles: Sequence[Profile]) -> ToolCall:
+def _forced_call(requests: list[Request], profiles: Profiles) -> ToolCall:
     """Fill what the conversation gives, and leave blanks for the rest."""
     tokens, called = requests[-1].tokens, {exchange.call.name for exchange in flat(requests[-1].rounds)}
     if called:
-        profiles = [p for p in profiles if p.name not in called and not p.acts] or profiles
+        profiles = tuple(p for p in profiles if p.name not in called and not p.acts) or profiles
     profile = choose(profiles, topic(tokens), tokens, least=0) or profiles[0]
     found: dict[str, Any] = {}
     for request in requests:
         # Results outrank the words that led to them, but a later request outranks both where it is clear.
-        sure = fill(profile, request.tokens, least=weights.ANY if profile.acts else weights.SURE).arguments
+        sure = fill(profile, request.tokens, (), weights.ANY if profile.acts else weights.SURE).arguments
         found = (arguments_for(profile, request.tokens) if request.tokens else {}) | found | sure
         found |= results.fill_from_results(profile.fields, flat(request.rounds))
     one = {f.name: 1 for f in profile.fields if found and f.required and f.name_stems & english.QUANTITY and fits(f, 1)}
-    arguments = blank(profile.schema) | one | found
+    arguments = {field.name: blank(field) for field in profile.fields if field.required} | one | found
     if misfit := next((f for f in profile.fields if f.name in arguments and not fits(f, arguments[f.name])), None):
         raise ModelFailure(
             "refused",

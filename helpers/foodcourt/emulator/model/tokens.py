@@ -2,13 +2,12 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from text_to_num import alpha2digit, text2num
 
-from foodcourt.emulator.model.english import stem
+from foodcourt.emulator.model.english import id_patterns, stem
 
 # Only the two ends of a longer text are read, which bounds every search below.
 LONGEST_TEXT = 2000
@@ -26,32 +25,32 @@ FORMS = {
         | (?:next\ )?(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b""",
     "time": rf"(?:(?:\d\d?(?::\d\d)?|{SMALL})\ ?(?:[ap]m|o'clock) | \d\d?:\d\d | noon | midnight)\b",
     "phone": r"\+\d[\d -]{6,16}\d | \d{3}-(?:\d{3,4}-)?\d{4}\b(?!-)",
+    "address": r"\d+(?-i:(?:\ [A-Z]\w+){1,3})\ (?:road|rd|street|st|lane|avenue|ave|drive|way|square|close|place)\b",
     "number": rf"""(?:(?<![\w)])[-−])?(?:\d{{1,3}}(?:,\d{{3}})+|\d{{1,30}})(?:\.\d+)?
           (?:(?=(?-i:k?[gm]|cm|ml|[gG][bB]|lbs?|min|x|C|F)\b|-[a-z]{{3}})|(?!\w|\.\d|-\d+-\d))
         | (?:a\ (?=hundred|thousand|million))?{SPELLED}
           (?:(?:[\ -]|\ point\ |(?<=hundred)\ and\ |(?<=thousand)\ and\ ){SPELLED})*
         | (?:half\ a\ |a\ )?dozen\b | a\ (?:couple|pair)\b | half\ an?\b""",
-    "path": r"(?:~|\.\.?)?/[a-z_.][\w./-]*\w | [\w/-]{1,80}\.[a-z][\w./-]*\w | [a-z][\w-]{0,80}/[\w./-]*\w",
-    "id": r"\#\w[\w-]* | (?!(?-i:x)\d{1,3}\b)(?=[a-z_-]{0,20}\d)[a-z\d]+(?:[-_.][a-z\d]+)*(?!\w)",
-    "word": r"""(?:most|least)\ expensive | money\ back | call\ off\b
-        | (?:dr|mrs?|ms|prof|st)\.(?=\ ) | x(?=\d) | \w+(?:['’&-]\w+)*
-        | [^\x00-\u25ff\s]+""",
+    "ordinal": r"\d{1,9}(?:st|nd|rd|th)\b",
+    "path": r"(?:~|\.\.?)?/[a-z_.][\w./-]*\w | [\w/-]{1,80}\.[a-z](?:[\w./-]*\w)?\b | [a-z][\w-]{0,80}/[\w./-]*\w",
+    "id": r"\#\w[\w-]* | (?!(?-i:x)\d{1,3}\b)(?=[a-z_-]{0,20}\d)[a-z\d]+(?:[-_.][a-z\d]+)*(?:['’]s)?(?!\w)",
+    "word": r"(?:most|least)\ expensive | (?:dr|mrs?|ms|prof|st)\.(?=\ ) | x(?=\d) | \w+(?:['’&-]\w+)*",
     "mark": r"\*\*|\n|\S",
 }
 TOKEN = re.compile("|".join(f"(?P<{kind}>{form})" for kind, form in FORMS.items()), re.I | re.X)
-SAME_AS = {"most expensive": "priciest", "least expensive": "cheapest", "money back": "refund", "call off": "cancel"}
-SAME_AS |= {"to-do": "todo", "e-mail": "email", "u": "you", "r": "are", "cn": "can", "im": "i'm", "ive": "i've"}
+SAME_AS = {"most expensive": "priciest", "least expensive": "cheapest", "to-do": "todo", "e-mail": "email"}
+SAME_AS |= {"u": "you", "r": "are", "im": "i'm", "ive": "i've", "qty": "quantity", "thx": "thanks", "gonna": "going"}
 SAME_AS |= {f"{word}s": word for word in ("what", "how", "where", "who", "that", "there", "let")}
 SAME_AS |= {f"{word}nt": f"{word}n't" for word in ("do", "does", "did", "is", "was", "ca", "wo", "has", "have")}
 AMOUNTS = {"dozen": 12, "a dozen": 12, "half a dozen": 6, "a couple": 2, "a pair": 2, "half a": 0.5, "half an": 0.5}
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(NamedTuple):
     kind: str
     text: str
     # In lower case, and without "'s".
     word: str
+    # An id's stem is its pattern: "ord#".
     stem: str
     value: Any
     # What stood between this token and the one before.
@@ -59,6 +58,8 @@ class Token:
     proper: bool
     # It opens a command.
     verb: bool = False
+    # The tools spell it themselves, in an enum or an example.
+    familiar: bool = False
 
 
 Tokens = tuple[Token, ...]
@@ -84,19 +85,21 @@ def _tokenize(text: str) -> Tokens:
         if word in ("id", "ill") and re.match(" (like|love|have|take|get|go) ", text[match.end() :]):
             word = f"i'{word[1:]}"
         before = tokens[-1].word if tokens else "."
-        value: Any = raw[1:-1] if kind == "quote" else raw
+        value: Any = raw[1:-1] if kind == "quote" else re.sub("['’]s$", "", raw) if kind == "id" else raw
+        # "The green one" counts nothing.
+        is_pronoun = word == "one" and re.search(
+            r"\b(?:this|that|the \w+) $", text[max(0, end - 30) : match.start()], re.I
+        )
         if kind == "number":
-            value = _number(word)
-            if value is None:
-                kind, value = "word", raw
+            kind, value = ("word", raw) if is_pronoun or (number := _number(word)) is None else (kind, number)
         proper = raw[0].isupper() and before not in ".!?\n" and word.split("'")[0] != "i"
-        token = Token(kind, raw, word, stem(word), value, text[end : match.start()], proper)
+        root = min(id_patterns(word), default="#") if kind == "id" else stem(word)
+        token = Token(kind, raw, word, root, value, text[end : match.start()], proper)
         if word == "dozen" and tokens and tokens[-1].kind == "number":
-            token = replace(token, text=f"{tokens[-1].text} {raw}", value=12 * tokens.pop().value)
+            token = token._replace(text=f"{tokens[-1].text} {raw}", value=12 * tokens.pop().value)
         subtracts = any(other.kind == "number" or other.word == ")" for other in tokens[-2:-1])
         if kind == "number" and before in ("minus", "negative") and not subtracts:
-            sign = tokens.pop()
-            token = replace(token, text=f"{sign.text} {raw}", value=-value, gap=sign.gap)
+            token = token._replace(text=f"{tokens[-1].text} {raw}", value=-token.value, gap=tokens.pop().gap)
         tokens.append(token)
         end = match.end()
     return tuple(tokens)

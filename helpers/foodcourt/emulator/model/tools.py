@@ -1,47 +1,24 @@
 """Reads what a tool says about itself: whether it acts, and the words to rank it by."""
 
-import json
+import marshal
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from foodcourt.emulator.model import english, korean, weights
+from foodcourt.emulator.model import english, grammar, korean, weights
 from foodcourt.emulator.model.conversation import Tool
-from foodcourt.emulator.model.english import ACTING, READING, STOP, VERBS, content_stems, name_words, stem
+from foodcourt.emulator.model.english import ACTING, ALIASES, READING, STOP, VERBS, content_stems, name_words, stem
 from foodcourt.emulator.model.schema import Field, read_schema
-from foodcourt.emulator.model.tokens import LONGEST_TEXT, Token, Tokens, shape_of
+from foodcourt.emulator.model.tokens import LONGEST_TEXT, Tokens, shape_of
 
 DISCLAIMER = re.compile(r"\b(?:without|not|never|don't|doesn't|cannot)\b[^.;,]*", re.I)
 EXAMPLE = re.compile(r"(?:such as|e\.g\.|for example|like |one of|[:(\"]|(?<!\w)')[^.;)]*|\b\w+ or \w+", re.I)
+WARNING = re.compile(r"(?:cannot|can't) be|no undo|irreversib|permanent|for good", re.I)
 # These open a description that reads, unless the tool's name says otherwise.
-TELLING = english.stems("return report give provide answer say ask the a an what when where which who how")
-# Stands in a topic for wanting a thing, which is the business of a tool that orders, or for wanting a time.
-WISH, WISH_FOR_A_TIME = "<wish>", "<wish for a time>"
-MONEY = "|".join([*sorted(english.CURRENCIES), "dollar", "euro", "yen", "won"])
-# Ways to ask for something without naming it.
-IMPLIED = {
-    (
-        r"\bhow much (?:0|a|the|is|are|for|from|to|would|will|does|do(?! [iw])|was|were)\b|\bcomes? to\b|going for"
-        r"|me back|how much \W* ?$"
-    ): "price cost",
-    r"cheapest|priciest": "price list search",
-    r"\b(?:do you (?:\w+ )?(?:have|sell|serve|offer)|have you got|my options)\b": "list sell search menu",
-    r"\bwhat (?:\w+ ){0,3}(?:can i (?!do)|(?:(?:are|is) )?there)": "list sell search menu",
-    r"^what (?:is )?(?:available|on offer)": "list sell search menu",
-    r"\bany (?:\w+ )+left\b|\bdo you carry\b": "stock",
-    r"0 (?:squared|to the power|% of)": "calculate",
-    r"\b(?:days?|weeks?|time) off\b": "leave",
-    r"\b(?:me|know) about\b": "info",
-    r"^who (?!are you)": "info person",
-    r"^where ": "location",
-    r"0 away from 0": "subtract",
-    r"\bhow many \w+ (?:are |is |are there )?(?:in )?0": "convert",
-    r"\bwhere (?:is )?(?:my|_)|^(?:has|is|was|did) (?:\w+ ){0,2}_": "status",
-    rf"0 (?:\w+ ){{0,2}}(?:in|into|to|for) (?:{MONEY})s?\b": "convert currency",
-    r"\bwhat time\b|^when\b": "time",
-    r"^(?:what time|when) .* (?:open|close) ": "hours",
-}
+ANSWERING = english.stems("return report give provide answer say ask the a an what when where which who how")
+# Stands in a topic for wanting a thing, which is the business of a tool that orders or books.
+WISH = "<wish>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,121 +27,90 @@ class Profile:
 
     name: str
     description: str
-    schema: Field
+    fields: tuple[Field, ...]
     weights: dict[str, float]
     # The words of its name, but for the prefix, which stands before the verb, as in `github__create_issue`.
     own: frozenset[str]
     prefix: frozenset[str]
-    # Words that name the tool or a parameter, and so are never a value.
+    # Words that name the tool or a parameter, the words of its enums, and the rest of what it says but for examples.
     labels: frozenset[str]
-    # The rest of what the tool says about itself, examples of values aside.
-    prose: frozenset[str]
-    # The words of its enums.
     options: frozenset[str]
+    prose: frozenset[str]
     # It may change something, so it needs a request. These are the verbs that ask for it.
     acts: bool
     verbs: frozenset[str]
+    # Only small words tell `turn_on` from `turn_off`, and `miles_to_km` from `km_to_miles`.
+    particle: str
+    # The name of its only required parameter, if that is a question or a query.
+    takes_any_request: str
 
-    @property
-    def fields(self) -> tuple[Field, ...]:
-        return self.schema.parts
 
-    @property
-    def takes_any_request(self) -> bool:
-        needed = [field for field in self.fields if field.required]
-        return len(needed) == 1 and needed[0].kind == "query" and not needed[0].options
-
-    @property
-    def takes_note(self) -> bool:
-        return bool(english.NOTING & (self.own | content_stems(self.description.partition(" ")[0])))
-
-    def is_done(self, token: Token) -> bool:
-        """The token is the tool's verb in the past tense."""
-        return token.word.endswith("ed") and token.stem in self.verbs & (ACTING | self.own)
+Profiles = tuple[Profile, ...]
 
 
 def profile_of(tool: Tool) -> Profile:
-    # Tools arrive anew with each request, and a dict cannot key a cache.
-    return _profile(tool.name, str(tool.description), json.dumps(tool.schema))
+    # Tools arrive anew with each request, and a dict cannot key a cache. Version 2 gives equal dicts equal bytes.
+    return _profile(tool.name, str(tool.description), marshal.dumps(tool.schema, 2))
 
 
 @lru_cache(maxsize=2048)
-def _profile(title: str, text: str, schema_json: str) -> Profile:
-    schema = read_schema(json.loads(schema_json))
-    description = DISCLAIMER.sub("", korean.described(text[:LONGEST_TEXT]))
+def _profile(title: str, text: str, schema: bytes) -> Profile:
+    top, description = read_schema(marshal.loads(schema)), DISCLAIMER.sub("", korean.described(text[:LONGEST_TEXT]))
+    fields = [*top.parts, *(part for field in top.parts for part in field.parts)]
+    notes = " . ".join(korean.described(field.description) for field in fields)
+    opening = [word for word in name_words(description)[:4] if not word.endswith("ently")] + ["", ""]
     name = [stem(word) for word in name_words(title) if word not in STOP]
-    verb_at = next((at for at, word in enumerate(name) if word in VERBS), 0)
+    verb_at = next((at for at, word in enumerate(name) if word in VERBS or word == stem(opening[0])), 0)
     prefix = content_stems(title.rpartition("__")[0]) or frozenset(name[:verb_at])
     own, described = frozenset(name) - prefix, content_stems(description)
-    fields = [*schema.parts, *(part for field in schema.parts for part in field.parts)]
-    parameters = frozenset(word for field in fields for word in content_stems(field.name))
-    notes = " . ".join(korean.described(field.description) for field in fields)
     options = content_stems(" ".join(o for field in fields for o in field.options if isinstance(o, str)))
+    parameters = frozenset(word for field in fields for word in content_stems(field.name))
+    # An amount is in any currency, unless the tool names one.
+    units, money = frozenset().union(*(field.units for field in fields if field.numeric)), ALIASES["amount"]
+    currencies = (ALIASES.get(code, frozenset()) | {code} for code in english.CURRENCIES)
+    named = [names for names in currencies if units >= money and names & (described | content_stems(notes))]
+    labels = own | parameters | ((units - money).union(*named) if named else units)
 
     worth = dict.fromkeys(content_stems(notes), weights.IN_NOTE)
-    worth |= dict.fromkeys(
-        parameters.union(*(f.units for f in fields if f.numeric and f.kind != "count" and "amount" not in f.name))
-        | options
-        | {field.kind for field in fields} & {"id"},
-        weights.IN_PARAMETER,
-    )
-    worth |= dict.fromkeys(described, weights.IN_DESCRIPTION)
+    worth |= dict.fromkeys(parameters | options | units - money, weights.IN_PARAMETER)
+    worth |= dict.fromkeys(described | english.id_patterns(f"{description} {notes}"), weights.IN_DESCRIPTION)
     worth |= {word: weights.IN_BOTH if word in described else weights.IN_NAME for word in name}
-    # "Showtimes" holds "time".
-    worth = {
-        part: weights.IN_DESCRIPTION for word in name_words(title) for part in english.KINDS if word[4:] == f"{part}s"
-    } | worth
     for word, weight in [(word, worth[word]) for word in (*name, *described, *options)]:
         worth |= {other: max(worth.get(other, 0), weight * weights.AS_SYNONYM) for other in synonyms(word)}
 
     name = [word for word in name if word in own] or [""]
-    sums = described & english.stems("number arithmetic exponent") or "number" in own
-    acts = _acts(name, title, description) and not (sums and all(field.numeric and not field.kind for field in fields))
-    verbs = frozenset(
-        {name[0], *map(stem, name_words(description)[:1])} | (set() if name[0] in ACTING else own & ACTING)
-    )
+    sums = (described | own) & english.stems("number sum exponent") and all(f.numeric and not f.kind for f in fields)
+    acts = not sums and _acts(name, name_words(title) or ("",), opening, text[:LONGEST_TEXT])
+    verbs = frozenset({name[0], stem(opening[0])} | (set() if name[0] in ACTING else own & ACTING))
     # "Takes an order" and "Lets a customer buy" name their act later.
-    telling = ACTING - english.LIGHT - {"sell"}
-    later = content_stems(description.partition(". ")[0]) & ACTING
-    verbs |= later if verbs.isdisjoint(telling) and not own & telling else set()
+    if (verbs | own).isdisjoint(ACTING - english.LIGHT - {"sell"}):
+        verbs |= content_stems(description.partition(". ")[0]) & ACTING
     verbs = synonyms(*verbs, *(own | options if verbs & (english.PROVIDING | {"switch"}) else ())) - {""}
-    worth |= {"id": weights.IN_DESCRIPTION} if "id" in worth and not acts else {}
-    orders, counts = "buy" in verbs, any(field.name_stems & english.QUANTITY for field in fields)
-    if acts and (orders or (counts and verbs & english.PROVIDING)):
-        worth[WISH] = weights.IN_BOTH if orders and any(field.numeric for field in fields) else weights.ENOUGH
-    elif acts and "book" in verbs and any(field.required and field.kind in ("date", "time") for field in fields):
-        worth[WISH_FOR_A_TIME] = weights.IN_BOTH
+    counts = any(field.name_stems & english.QUANTITY for field in fields)
+    if acts and (verbs & english.GETTING or (counts and verbs & english.PROVIDING)):
+        worth[WISH] = weights.IN_BOTH if "buy" in verbs and counts else weights.IN_DESCRIPTION
+
     prose = content_stems(EXAMPLE.sub(" ", f"{description} . {notes}")) | synonyms(*own, *described) - described
-    return Profile(
-        title, text, schema, worth, own, prefix, own | parameters, prose - prefix - options, options, acts, verbs
-    )
+    particle = "".join(re.findall(r"\b(?:on|off|up|down|out|to \w+)$", " ".join(map(stem, name_words(title)))))
+    needed = [field for field in top.parts if field.required]
+    query = needed[0].name if len(needed) == 1 and needed[0].kind == "query" and not needed[0].options else ""
+    prose -= prefix | options
+    return Profile(title, text, top.parts, worth, own, prefix, labels, options, prose, acts, verbs, particle, query)
 
 
-def _acts(name: list[str], title: str, description: str) -> bool:
-    """The verb of the name decides, or of the description. A verb that is not in the tables is taken to act."""
-    words = [*name_words(description)[:6], "", ""]
-    first = stem(words[0])
-    checks_in = first == "check" and ("out" in words or ("in" in words and name == ["check"]))
-    reads = first in READING - english.HALF_READING or (name[0] not in ACTING and first in READING)
-    # "Opening hours" and "Which track is playing" begin with no verb.
-    describes = words[0] in ("what", "which", "who", "whether") or (words[0].endswith("ing") and name[0] not in ACTING)
-    if checks_in or name[0] in READING or reads or describes:
-        return checks_in
-    named = name[0] in ACTING or (name[0] in english.LIGHT and name[-1] in ACTING)
-    # The last word of `snow_report` is a noun.
-    named = named and not (first and name_words(title)[1:] and not name[1:] and name[0] in english.OFTEN_NOUNS)
-    if first in ACTING - TELLING or (named and name[-1] not in english.INFORMATION):
-        return first not in english.ARTICLES
-    # A verb shows by its object, as in "Evict a tenant", or by its ending.
-    ending = (
-        name[0]
-        and first == name[0]
-        and (re.search("^un|(ate|ize|ify)$", words[0]) or words[0] == f"{name_words(title)[0]}s")
-    )
-    # "Takes orders" and "Handles refunds" name their act second.
-    handles = words[0].endswith("s") and words[1].endswith("s") and stem(words[1]) in ACTING
-    is_verb = words[1] in english.ARTICLES or handles or ((ending or not first) and name[1:])
-    return bool(is_verb) and first not in TELLING and not (english.INFORMATION | READING) & set(name)
+def _acts(name: list[str], title: Sequence[str], opening: list[str], description: str) -> bool:
+    """The verb of the name decides, or else that of the description. A verb that is in no table is taken to act."""
+    first = stem(opening[0])
+    if name[0] in READING or first in READING - english.HALF_READING or name[-1] in english.INFORMATION - {first}:
+        return tuple(title[-2:]) in (("check", "in"), ("check", "out")) or first in ACTING - ANSWERING
+    # A verb shows by its object, as in "Evict a tenant" and "Handles refunds", or by leading the name too.
+    has_object = opening[1] in english.ARTICLES or (opening[0].endswith("s") and stem(opening[1]) in ACTING)
+    leads = first == name[0] and re.search(f"^un|ate$|ize$|ify$|^{re.escape(title[0])}s$", opening[0])
+    is_verb = (has_object or leads or first in ACTING or (not first and name[1:])) and first not in ANSWERING | READING
+    # `snow_report`, `now_playing` and `exchange_rate`, "The rate between two currencies", hold no verb.
+    is_noun = opening[0] in english.ARTICLES or (title[-1] in english.OFTEN_NOUNS and not name[1:] and title[1:])
+    is_noun = is_noun or any(stem(word) == name[0] and word.endswith("ing") for word in title)
+    return bool(is_verb or WARNING.search(description) or (name[0] in ACTING and not (first and is_noun)))
 
 
 @lru_cache(maxsize=4096)
@@ -173,30 +119,26 @@ def synonyms(*words: str) -> frozenset[str]:
     return frozenset(words).union(*(group for group in english.SYNONYMS if not group.isdisjoint(words)))
 
 
+@lru_cache(maxsize=256)
 def topic(tokens: Tokens) -> dict[str, float]:
     """The stems that a request is about, each with a weight."""
     plain = [token for token in tokens if token.kind == "word" and token.word not in STOP]
-    found = {word: 1.0 for token in plain for word in content_stems(token.word)}
-    verb = plain[0].stem if plain and plain[0].stem in VERBS and not plain[0].word.endswith("s") else ""
-    found |= {verb: weights.AS_VERB} if verb else {}
-    found = {token.kind: weights.AS_FORM for token in tokens if token.kind in ("url", "email", "id")} | found
+    found = {word: 1.0 for token in plain for word in content_stems(token.word) | {token.stem}}
+    found |= {t.stem: weights.AS_VERB if t.verb else 1.0 for t in tokens if t.verb or t.kind == "id"}
+    found |= {word: found[word] * weights.AS_VAGUE for word in found.keys() & synonyms("get")}
+    found = {t.kind: weights.AS_IMPLIED for t in tokens if t.kind in ("url", "email", "id", "path")} | found
     shape = shape_of(tokens)
     for word in re.findall(r"(?<=[0)] )\S+(?= (?:by )?[0(])", shape):
         if operation := english.OPERATIONS.get(english.OPERATORS.get(word, "")):
             found.pop(stem(word), None)
             found |= dict.fromkeys(map(stem, (operation, "calculate")), 1.0)
-    for pattern, meaning in IMPLIED.items():
-        if re.search(pattern, shape) and (meaning == "leave" or tokens[0].stem not in ACTING - synonyms("convert")):
-            found = dict.fromkeys(english.stems(meaning), weights.AS_IMPLIED) | found
+    for pattern, meaning in grammar.IMPLIED.items():
+        if pattern.search(shape):
+            found = dict.fromkeys(meaning, weights.AS_IMPLIED) | found
     return found
 
 
-def wishes_in(tokens: Tokens) -> dict[str, float]:
-    return {WISH: 1.0} | ({WISH_FOR_A_TIME: 1.0} if any(token.kind in ("date", "time") for token in tokens) else {})
-
-
 def rank(profiles: Sequence[Profile], about: dict[str, float]) -> dict[Profile, float]:
-    about = about | {
-        word: weights.AS_VAGUE * about[word] for word in about.keys() & synonyms("get") if about[word] >= 1
-    }
-    return {p: sum([about[word] * p.weights[word] for word in about if word in p.weights]) for p in profiles}
+    """Each tool's score, best first."""
+    scores = {p: sum([about[word] * p.weights[word] for word in about if word in p.weights]) for p in profiles}
+    return dict(sorted(scores.items(), key=lambda pair: -pair[1]))

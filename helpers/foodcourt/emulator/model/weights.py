@@ -8,43 +8,38 @@ IN_PARAMETER = 0.7  # A parameter's name, or an enum's value.
 IN_NOTE = 0.35  # A parameter's description.
 AS_SYNONYM = 0.6  # Times the weight of the word that it stands for.
 AS_VERB = 1.5  # The request's verb. Its other words weigh 1.
-AS_IMPLIED = 0.7  # "Price", in "How much is it?"
-AS_FORM = 0.7  # "Email", in a request that holds an address.
-AS_VAGUE = 0.4  # Times the weight of "get" or "show", or of a neighbour's word when a piece names its own tool.
-AS_SIDE = 0.6  # Times the weight of a neighbour's word that is the prefix of a tool.
-ENOUGH = 1.0  # A tool that scores less is called only if the values suit it.
-A_HINT = 0.3  # A tool that scores more needs only one such value.
-ENOUGH_FOR_SKILL = 0.85
-
-# Choosing among the tools that score enough.
+AS_IMPLIED = 0.7  # "Price" in "How much is it?", and "email" in a request that holds an address.
+AS_VAGUE = 0.4  # Times the weight of "get" or "show", or of a word that is lent by the clause before.
+# How the values fit the tool adds to that.
+PER_POINT = 0.15  # For each point that a value scored, below.
 PER_MISSING = -0.3
 PER_UNUSED = -0.5
-STRAY_WORD = 0.5  # One unused word in lower case counts for this much, as it may be no value at all.
-ASKED_TO_ACT = 1.0  # A wish that fits a tool that acts, and one that reads, is for the first.
+ASKED_TO_ACT = 1.0  # A request that fits a tool that acts, and one that reads, is for the first.
 PARTICLE = 0.6  # "Off", for `turn_off`.
+MOST_BY_FIT = 3.0  # A tool that is further than this behind the best is not tried.
+ENOUGH = 1.0
+ENOUGH_FOR_SKILL = 0.85
 
 # Giving a value to a parameter. The best pairs are made first. A value scores for what it is,
-CERTAIN = 5.0  # Arithmetic, a switch by name, quoted text for a text.
+CERTAIN = 5.0  # Arithmetic, a switch by name, quoted text for a text, an id like the example.
 BY_FORM = 4.0  # A date for a date, an enum's value, text after "saying".
 LIKELY = 3.0  # A quotation or a currency, for any string.
-OPENED = 1.8  # Text after "about" or "to".
-PARTLY = 1.5  # Part of an enum's value, or text with no opening word.
-A_CODE = 1.4  # An id, path or address, for any string.
-A_NUMBER = 1.2
-A_PHRASE = 1.0  # Words that the tool does not explain.
+OPENED = 1.8  # Text after "about" or "to", a name with capitals or a familiar word.
+PLAUSIBLE = 1.4  # Part of an enum's value, text with no opening word, an id or a path for any string.
+PLAIN = 1.1  # A number, or words that the tool does not explain.
 POSSIBLE = 0.4  # A date for a time, an id for a text.
 UNLIKELY = -1.0  # A number or a date for any string, so that it needs a cue.
 # and for what points at the parameter.
 BY_UNIT = 3.0  # "3 nights"
 BY_NAME = 2.5  # "subject Lunch"
 BY_ROLE = 1.5  # "from Leeds"
-BY_PLACE = 1.0  # A count stands before its thing.
+BY_PLACE = 1.0  # A count stands before its thing, and an object after its verb.
 REQUIRED = 0.6
-CAPITAL = 0.4  # Twice this for a place or a person.
 TIE_BREAK = 0.01  # The longer of two texts or enum values.
-SLIP = 0.8  # A word that is this much like one of the tools' own is taken for it,
-LOANWORD = 0.85  # and so is a Korean one that sounds this much like it.
 # A value is taken if it scores
 ANY = 0.1  # this, for a required parameter,
-REFERRED = 1.7  # this, from elsewhere in the user's words, when the request says "it",
+REFERRED = 1.7  # this, from elsewhere in the user's words,
 SURE = 2.0  # and otherwise this.
+
+# A Korean word that sounds this much like one of the tools' own is taken for it.
+LOANWORD = 0.85

@@ -1,0 +1,119 @@
+"""The patterns of English clauses. They read `tokens.shape_of`: words with a space after each, 0 and _ for values."""
+
+import re
+
+from foodcourt.emulator.model import english
+
+
+def either(text: str) -> str:
+    """A pattern for any one of the phrases, with its space. A comma and a space part them, and lines may break."""
+    return f"(?:{' '.join(text.split()).replace(', ', '|')}) "
+
+
+ENDS = english.words(". ? ! ;") | {"\n"}
+JOINTS = ENDS | english.words("and , & + plus then afterwards - – — so but or while")
+# Nothing joins the items of "2 teas 1 coffee", and "&" does not part "3 salt & vinegar", nor "+" a sum.
+NEXT_ITEM = re.compile(r"0 (?:(?!(?:to|for|in|at|on|of|x) )[a-z]+ )+(?=0 [a-z]{3})")
+NO_JOINT = re.compile(r"0 [a-z]+ (?=& [a-z]{3})|(?<!x )[0)] (?=\+ |plus |- )|\S+ (?=then [,]|so much)")
+
+AT_THE_END = r"(?= \W| $| thank| please)"
+COURTESY = re.compile(
+    r"(?<!\S)"
+    + either(
+        rf"""kindly, asap, as well, as soon as (?:possible|you can), if possible, if that (?:is )?(?:ok\w*|alright),
+        (?:when|whenever|if|while) you(?:'re \w+| can| could| would| don't mind| \w+ a \w+|(?:'d| would) be so
+        kind){AT_THE_END}, (?:many )?(?:thanks|thank you|cheers|ta)(?: \w+ much| a \w+| in advance)?{AT_THE_END},
+        too{AT_THE_END}, (?<=[,] )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END}, would
+        be (?:great|good|lovely|perfect){AT_THE_END}, should do(?: it)?, to \w+ (?:me|us) (?:up|going|over), for
+        (?:me|us|myself)(?: and (?:my|our|the) \w+)?, for (?:lunch|dinner|here|good), at the moment, while (?:i|we)
+        wait, to (?:eat|have) (?:now|here|in)"""
+    )
+)
+LEAD_IN = re.compile(
+    r"(?:[^\w\s$€£¥(] |\n |"
+    + either(
+        """(?:hi|hello|hey)(?: there)?, hiya, ugh, yo, ok, okay, alright, so, and, but, or, plus, also, just, now, then,
+        please, thanks(?! for), today, afterwards, yes, yeah, yep, sure, great, well, o+[hf], ah, u[mh]+, hm+, omg,
+        while, first(?! class), finally, actually, sorry, sadly, unfortunately, (?:cool|fine|perfect|right)(?= [,.!i]),
+        excuse me, not bad, in that case, good (?:morning|afternoon|evening), go ahead, go on, i think(?=
+        (?:i'll|we'll|i'd)), no(?= wait| make)"""
+    )
+    + ")*"
+)
+
+SOFTLY = f"(?:{either('just, also, really, possibly, still, then, now, only, please, finally, thanks')})*"
+WHO = either("customer, guest, client, member, user, patient")
+RELAYED = re.compile(rf"{WHO}\S+ (?:wants|needs|would like) ")
+WANT = either(
+    rf"""(?:i|we)(?:'d| would| should) {SOFTLY}(?:like|love), (?:(?:i|we) )?{SOFTLY}(?:want|need|would like), (?:the
+    )?{WHO}(?:\S+ )?(?:wants|needs|would like)"""
+)
+BEFORE_A_VERB = either(
+    rf"""(?:can|could|may) (?:i|we), (?:can|could|would|will) (?:you|someone)(?: mind| be able to)?, let(?: me| us)?,
+    (?:(?:i|we|he|she)'ll|(?:i|we|my \w+) will|i'm going(?: to)?)(?=
+    {SOFTLY}(?:have|take|get|go|do|try|grab|order|book|pay|buy|need)), lemme, any chance (?:i|we|you) could, is it
+    possible to, help me, you (?:can|may), feel free to, i'm (?:ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we)
+    (?:have|got) to, (?:i was wondering|i wonder) if (?:you|i) could, mind(?= \w+ing), have the \w+(?= start| get|
+    make), (?:(?:i|we) )?could(?= go for| do with), (?:we're|i'm)(?= going with| looking for), {WANT}(?:you )?to, go
+    ahead and"""
+)
+BEFORE_A_THING = WANT + "|" + either("gimme, i'm after, i fancy, i'd go for, any chance of")
+FRAME = re.compile(rf"(?:{BEFORE_A_VERB}{SOFTLY})+|(?P<thing>{BEFORE_A_THING})")
+# After a frame, these verbs too ask for a thing.
+TAKES = re.compile(
+    either(
+        r"""(?:get\w*|give|bring|make|grab|do) (?:me|us), go\w* (?:with|for), do with, trouble you for, send over, \w+
+        me (?:up|out) with, put (?:me|us) down for, (?:get )?start\w* on, have, take, grab, try"""
+    )
+)
+MANNER = re.compile(r"(?:\w+ly|force) (?!\w+ed )\w")
+
+QUESTION = re.compile(
+    either(
+        """what, when, where, which, who, whose, why, how, is, are, was, were, does, did, has, should, shall, would,
+        will, can, could, isn't, didn't, wasn't, (?:got )?any, anything, (?:do|have|had|am|don't|must|may)
+        (?:i|we|you|they|my|the|people)"""
+    )
+)
+WONDERING = re.compile(r"(?:\S+ )*?(?:know|wondering|see|(?:remind|tell) me) (?=(?:what|which|how|when|where) )")
+RETRACTS = re.compile(either("no(?= $), wait, oops, whoops, er, erm, hang on, rather, i meant?"))
+CORRECTION = re.compile(
+    f"(?:{either('wait, oops, rather, i meant?, (?:make|change) (?:that|it)(?: to)?(?= 0 $| an? )')})+(?=.)"
+)
+HEDGE = re.compile(
+    either(
+        rf"""{"|".join(sorted(english.WAVERING))}, don't, do not, never, only (?:if|once|when), as long as, hold
+        (?:on|off), wait, hang on, oops, once, after, before, when(?= (?!is |are |was |do |does |did |will |can |could
+        |the next )\S+ \S), no(?= (?:need|more|way) | $), not(?= now | yet | $)"""
+    )
+)
+# What follows these words is a clause of its own, or free text.
+SUBORDINATE = re.compile(
+    f" {either('to, that, if, whether, what, when, which, saying, says, because, since, as, about, called, :')}.*", re.S
+)
+
+MONEY = "|".join([*sorted(english.CURRENCIES), "dollar", "euro", "yen", "won"])
+# Ways to ask for something without naming it.
+_IMPLIED = {
+    rf"how much (?!do [iw]|\w+ (?:is|are|does|do|has|have) )|how many (?:{MONEY})|comes? to|go(?:ing)? for": "price",
+    r"(?:set|run) (?:me|us)|cheapest|priciest": "price list",
+    r"you (?:\w+ )?(?:have|got|sell|serv|offer|carry|stock)|you've got|options|kinds"
+    r"|^what .*(?:can i (?!do)|there|available|on offer)": "list sell search menu",
+    r"any (?:\w+ )+left": "stock",
+    r"0 (?:squared|to the power|% of)": "calculate",
+    r"(?:days?|weeks?|time) off": "leave",
+    r"money back": "refund",
+    r"(?:me|know) about|^who (?!are you)": "info",
+    r"0 away from 0": "subtract",
+    r"how many \w+ (?:are |is |are there )?(?:in )?0": "convert",
+    rf"0 (?:\w+ ){{0,2}}(?:in|into|to|for) (?:{MONEY})s?\b": "convert currency",
+    r"where (?:is )?(?:my|_)|^(?:has|is|was|did) (?:\w+ ){0,2}_": "status",
+    r"what time|^when": "time showtime",
+    r"how many .*(?:have|left)": "stock",
+    r"get from": "route",
+    r"looking for": "search",
+    r"^(?:(?:is there|has|any|what) .*\bin|does .*\bhave) ": "contain",
+    r"(?:run|talk) me through": "list",
+    r"^(?:what time|when) .* (?:open|close) ": "hours",
+}
+IMPLIED = {re.compile(rf"\b(?:{pattern})"): english.stems(meaning) for pattern, meaning in _IMPLIED.items()}

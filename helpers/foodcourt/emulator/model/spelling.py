@@ -1,0 +1,51 @@
+"""Marks the words that the tools spell themselves, and mends a slip in one of those or in a tool's own word."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+
+from foodcourt.emulator.model.english import ACTING, STOP, VERBS, name_words, stem, stems
+from foodcourt.emulator.model.tokens import Token, Tokens
+from foodcourt.emulator.model.tools import Profiles
+
+EXAMPLES = re.compile(r"(?:such as|e\.g\.|for example|like )([^.;)]*)")
+GRAMMAR = stems("much with what want could would like have people")
+MOST_OPTIONS, SHORTEST_SLIP = 20, 4
+
+
+def respelled(tokens: Tokens, profiles: Profiles) -> Tokens:
+    familiar, slips = _vocabulary(profiles)
+
+    def mended(token: Token) -> Token:
+        root = token.stem if token.proper else slips.get(token.stem, token.stem)
+        if root != token.stem or token.text == f"{familiar.get(root)}s":
+            token = token._replace(text=familiar.get(root, token.text), word=familiar.get(root, root), stem=root)
+        return token._replace(familiar=True) if root in familiar else token
+
+    return tuple(mended(t) if t.kind in ("word", "id") and t.word not in STOP else t for t in tokens)
+
+
+@lru_cache(maxsize=64)
+def _vocabulary(profiles: Profiles) -> tuple[dict[str, str], dict[str, str]]:
+    """The familiar words by their stems: those of enums, examples and twins' sides. And what each slip stands for."""
+    fields, sharing = [field for p in profiles for field in p.fields], Counter(p.own for p in profiles)
+    sides = [sorted(profile.prefix) for profile in profiles if sharing[profile.own] > 1]
+    spelled = str([sides, [(field.options[:MOST_OPTIONS], EXAMPLES.findall(field.description)) for field in fields]])
+    familiar = {stem(word): word for word in name_words(spelled) if word not in STOP}
+    known = GRAMMAR.union(familiar, *(profile.labels | profile.verbs for profile in profiles))
+    slips = {slip: word for word in sorted(known) for slip in _slips(word, by_ear=word in familiar)}
+    slips = {slip: word for slip, word in slips.items() if len(slip) >= SHORTEST_SLIP and not {slip} & known}
+    patterns = {word: word for profile in profiles for word in profile.weights if word.endswith("#")}
+    return familiar | patterns, {slip: slips[slip] for slip in slips.keys() - VERBS}
+
+
+def _slips(word: str, *, by_ear: bool) -> Iterator[str]:
+    """Two letters change places, or an inner one is left out or doubled. A name's later vowels may be any."""
+    for at in range(1, len(word) - 1):
+        start, letter, following, end = word[:at], word[at], word[at + 1], word[at + 2 :]
+        vowels = "aeiou" if by_ear and letter in "aeiou" and at > 2 else ""
+        yield f"{start}{following}{letter}{end}"
+        yield from (f"{start}{instead}{following}{end}" for instead in ("", letter * 2, *vowels))
+    # To reorder is to order.
+    yield from [f"re{word}"] if word in ACTING else ()

@@ -1,0 +1,217 @@
+"""Finds each stretch of a request that could be a parameter's value, and scores it for what it is."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from foodcourt.emulator.model import english, weights
+from foodcourt.emulator.model.english import ALIASES, ROLES, STOP, content_stems, name_words, stem
+from foodcourt.emulator.model.forms import as_expression, as_form
+from foodcourt.emulator.model.schema import Field
+from foodcourt.emulator.model.tokens import MONTH, Tokens, shape_of, text_of, word_at, words_of
+from foodcourt.emulator.model.tools import EXAMPLE, Profile, synonyms
+
+OPENS_TEXT = english.words(": saying says that about to called named titled because for")
+NO_NAMES = STOP | english.ASIDES | english.ADVERBS | english.WAVERING | english.TELLING | english.SUPERLATIVES.keys()
+FORMAL = ("date", "time", "email", "url", "phone")
+# A name, in the letters of `_letter`: "Bank of Ghana", "Hotel Adler", "green tea", "salt & vinegar".
+NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|a?n(?:&(?=n)|t*))+")
+NO_NOUN = re.compile("...[^e]ed$|(?:ful|al|ent|ate|ive|ous|ct)ly$")
+LONGEST_OPTION = 6
+Names = list[tuple[int, int]]
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    value: Any
+    score: float
+
+
+def names_in(profile: Profile, tokens: Tokens) -> Names:
+    """Runs of words that neither the grammar nor the tool explains. They are what the request adds."""
+    return [found.span() for found in NAME.finditer("".join(_letter(profile, tokens, at) for at in range(len(tokens))))]
+
+
+def _letter(profile: Profile, tokens: Tokens, at: int) -> str:
+    """N is a word with a capital, and n any other. The tool's words, T and t, only go on with a name.
+
+    An aside, a, may begin one: "whole chicken". The links are o and &.
+    """
+    token = tokens[at]
+    if token.kind != "word" or token.verb or ("month" in profile.labels and re.fullmatch(MONTH, token.word)):
+        return "&" if token.word == "&" else "-"
+    if token.proper:
+        return "T" if token.stem in profile.labels else "N"
+    if token.word in NO_NAMES or token.stem in english.LIGHT or is_measure(tokens, at):
+        is_counted = word_at(tokens, at - 1) in ("a", "an") or (at and tokens[at - 1].kind == "number")
+        return "o" if token.word in ("of", "the") else "a" if token.word in english.ASIDES and is_counted else "-"
+    if token.stem in profile.labels:
+        # The name of a place includes its sort, as in "guest room", and so may that of a thing: "one snake plant".
+        sorts = [field.name_stems for field in profile.fields if not EXAMPLE.search(field.description)]
+        is_sort = "buy" in profile.verbs and ({token.stem} in sorts or profile.own.isdisjoint(english.VERBS))
+        return "t" if is_sort or token.stem in english.PLACES else "-"
+    if token.stem in profile.options or (token.stem in profile.prose and not token.familiar):
+        return "-" if token.stem in synonyms(*profile.own) else "t"
+    is_verb = token.stem in english.VERBS and word_at(tokens, at - 1) in ("", "i", "we", "you", "don't", "not")
+    is_last = word_at(tokens, at + 1) in STOP or word_at(tokens, at + 1) in ",."
+    return "-" if is_verb or (is_last and NO_NOUN.search(token.word)) else "n"
+
+
+def is_measure(tokens: Tokens, at: int) -> bool:
+    """As "big" and "cups" are in "two big cups of tea"."""
+    at += sum(1 for _ in takewhile(lambda token: token.word in english.SIZES, tokens[at:-1][:2]))
+    if not at or word_at(tokens, at + 1) != "of" or word_at(tokens, at + 2) in ("a", "an"):
+        return False
+    counted = tokens[at - 1].kind == "number" or tokens[at - 1].word in english.SIZES | {"a", "an", "another", "more"}
+    return counted and tokens[at].stem not in english.VAGUE
+
+
+def spans(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iterator[Span]:
+    if field.options:
+        yield from _options(field, tokens)
+    elif field.type == "boolean":
+        yield from _switches(field, tokens)
+    elif field.numeric:
+        yield from _numbers(field, tokens, names, profile)
+    elif field.kind == "expression":
+        yield from [Span(*found, weights.CERTAIN)] if (found := as_expression(tokens)) else ()
+    elif field.type == "string":
+        yield from _literals(field, tokens, profile)
+        yield from _names(field, tokens, names) if field.kind not in FORMAL else ()
+        yield from _texts(field, tokens, names, profile) if field.kind in ("text", "query") else ()
+
+
+def _numbers(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iterator[Span]:
+    for at, token in enumerate(tokens):
+        before, after = word_at(tokens, at - 1), stem(word_at(tokens, at + 1))
+        if token.kind == "number":
+            # The 3 of "3 months" is no id and no number of nights, and the 100 of "under 100" is no quantity.
+            unit = {after, before if before in "$€£¥" else ""} & english.MEASURES - profile.options
+            if unit - field.units - field.description_stems and (field.kind or field.units & english.MEASURES):
+                continue
+            if field.kind == "count" and before in ("at", "by", "in", "under", "over", "table"):
+                continue
+            of_a_thing = after in (*profile.labels, *profile.options, "of") or any(0 < n - at < 4 for n, _ in names)
+            # In "Subtract 3 from 10" the 10 is the first operand.
+            leads = before == "from" and bool(words_of(tokens[:at]) & {"subtract", "away"})
+            is_placed = leads or (of_a_thing and field.kind == "count")
+            yield Span(at, at + 1, token.value, weights.PLAIN + weights.BY_PLACE * is_placed)
+        elif token.word in ("a", "an") and field.name.endswith(("s", "kg")) and after in field.units:
+            yield Span(at, at + 1, 1, weights.UNLIKELY)
+        elif field.kind != "count" and (found := re.fullmatch(r"#(\d{1,30})|(\d{1,9})(?:st|nd|rd|th)", token.word)):
+            yield Span(at, at + 1, int(found[1] or found[2]), weights.LIKELY if field.kind else weights.PLAIN)
+
+
+def _options(field: Field, tokens: Tokens) -> Iterator[Span]:
+    said = [tuple(map(stem, name_words(t.word if t.kind == "word" else str(t.value)))) or (t.stem,) for t in tokens]
+    for at, token in enumerate(tokens):
+        ends = range(at + 1, min(at + LONGEST_OPTION, len(tokens)) + 1)
+        for end in ends if word_at(tokens, at - 1) not in english.NEGATING else ():
+            if found := field.option_names.get(sum(said[at:end], ())):
+                # "On" and "merge" are often just words, and 3 just a number.
+                is_sure = found[1] and token.kind != "number" and not token.verb and token.text not in STOP
+                score = weights.BY_FORM if is_sure else weights.PLAUSIBLE
+                yield Span(at, end, found[0], score + weights.TIE_BREAK * (end - at))
+
+
+def _switches(field: Field, tokens: Tokens) -> Iterator[Span]:
+    own = field.units - english.stems("include use enable allow is with as needs") or field.name_stems
+    joined, end = "".join(name_words(field.name)), 0
+    for at, token in enumerate(tokens):
+        bare = token.word.removeprefix("non-")
+        pair = bare + word_at(tokens, at + 1) in (joined, *own) or {stem(bare), stem(word_at(tokens, at + 1))} <= own
+        if (pair or bare == joined or stem(bare) in own) and at >= end:
+            start, end = at, min(at + 1 + pair, len(tokens))
+            while word_at(tokens, start - 1) in english.HARMLESS | {"include", "need"} and at - start < 2:
+                start -= 1
+            before, after = word_at(tokens, start - 1) in english.NEGATING, word_at(tokens, end) in ("off", "false")
+            is_on = not (before or after or bare != token.word)
+            yield Span(start - 1 if before else at, end + after, is_on, weights.CERTAIN)
+        elif any(token.stem in english.OPPOSITES.get(word, ()) for word in name_words(field.name)):
+            yield Span(at, at + 1, False, weights.BY_FORM)
+        elif token.word in ("on", "off", "enable", "disable") and field.name_stems & english.ON_OR_OFF:
+            yield Span(at, at + 1, token.word in ("on", "enable"), weights.BY_FORM)
+        elif token.word in ("yes", "no", "true", "false") and field.required:
+            yield Span(at, at + 1, token.word in ("yes", "true"), weights.PLAIN)
+
+
+def _literals(field: Field, tokens: Tokens, profile: Profile) -> Iterator[Span]:
+    """Values that are known by their form."""
+    for at, token in enumerate(tokens):
+        if token.kind not in ("word", "mark"):
+            if (score := _literal_score(field, tokens, at, profile)) is not None:
+                yield Span(at, at + 1, as_form(field, token, tokens), score)
+        elif "month" in field.name_stems and re.fullmatch(MONTH, token.word) and token.text != "may":
+            yield Span(at, at + 1, token.text.removesuffix("'s"), weights.BY_FORM)
+        elif "currenc" in field.name_stems or "currenc" in field.description_stems:
+            codes = (code for code in english.CURRENCIES if token.stem in ALIASES.get(code, ()) or token.word == code)
+            yield from (Span(at, at + 1, code.upper(), weights.LIKELY) for code in codes)
+
+
+def _literal_score(field: Field, tokens: Tokens, at: int, profile: Profile) -> float | None:
+    token, free = tokens[at], field.kind in ("text", "query")
+    patterns = {word for word in field.description_stems if word.endswith("#")}
+    patterns = patterns or {word for word in profile.weights if word.endswith("#") and field.kind == "id"}
+    if token.kind == "id" and patterns and field.kind not in FORMAL:
+        # An id that is unlike the example may still do, unless it is like another tool's.
+        is_other = token.familiar or token.stem == "#"
+        return weights.CERTAIN if token.stem in patterns else weights.POSSIBLE if is_other else weights.SURE
+    if token.kind == field.kind:
+        return weights.BY_FORM
+    if token.kind in ("date", "time", "ordinal"):
+        return {"time": weights.PLAIN, "": weights.UNLIKELY}.get(field.kind)
+    if token.kind == "number":
+        is_bare = token.text[0].isdigit() and stem(word_at(tokens, at + 1)) not in english.MEASURES
+        if not is_bare or field.kind not in ("id", "time", "phone", ""):
+            return None
+        is_likely = field.kind or not any(other.numeric or other.kind for other in profile.fields)
+        score = weights.PLAIN - weights.TIE_BREAK if is_likely else weights.UNLIKELY
+        return weights.UNLIKELY if patterns else weights.SURE if "digit" in field.description_stems else score
+    if field.kind in FORMAL:
+        return None
+    if token.kind == "quote":
+        return weights.CERTAIN if free else weights.LIKELY
+    return weights.POSSIBLE if free else weights.SURE
+
+
+def _names(field: Field, tokens: Tokens, names: Names) -> Iterator[Span]:
+    for start, end in names:
+        if proper := [at for at in range(start, end) if tokens[at].proper]:
+            start = next(at for at in range(start, end) if tokens[at].text[0].isupper())
+            end = proper[-1] + 1 if field.kind in ("place", "person", "id") else end
+        before = shape_of(tokens[max(start - 2, 0) : start])
+        # A number is part of "9C", and of "Terminal 2".
+        start -= before.endswith("0 ") and not tokens[start].gap
+        end += bool(field.kind == "place" and proper and re.match(r"0 (?:\W|to |$)", shape_of(tokens[end : end + 2])))
+        text = text_of(tokens[start:end])
+        if any(token.kind == "word" and token.word not in STOP for token in tokens[end : end + 1]):
+            text = re.sub("['’]s$", "", text)
+        score = weights.OPENED if proper or any(token.familiar for token in tokens[start:end]) else weights.PLAIN
+        if field.kind == "person":
+            # Whoever writes one name with a capital writes a person's so.
+            score += weights.POSSIBLE if proper else weights.UNLIKELY * any(token.proper for token in tokens)
+        elif not field.kind:
+            score += weights.BY_PLACE * (before.endswith(("0 ", "in the ", "does the ")) - (before == "for my "))
+        if field.kind != "id" or text.isupper():
+            yield Span(start, end, text, score)
+
+
+def _texts(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iterator[Span]:
+    """Free text runs from a word such as "saying" to the end, or to the next value of another sort."""
+    starts = {start: weights.PLAUSIBLE for start, _ in names[:1]}
+    for at, token in enumerate(tokens[:-1]):
+        if token.word in OPENS_TEXT or token.stem in field.name_stems:
+            start = at + 1 + (field.kind == "query" and tokens[at + 1].word in ("a", "an") and at + 2 < len(tokens))
+            starts[start] = weights.BY_FORM if token.word in (":", "saying", "says", "because") else weights.OPENED
+    # "To my list" and "in the calendar" only name the tool.
+    new = (at for at, t in enumerate(tokens) if t.word != "list" and content_stems(t.word) - profile.weights.keys())
+    last_new = max(new, default=0)
+    stop = next((at for at in range(last_new + 1, len(tokens) - 1) if tokens[at].word in ("on", *ROLES)), len(tokens))
+    for start, score in sorted(item for item in starts.items() if item[0] < stop or item[1] == weights.BY_FORM)[:8]:
+        ends = [at for at in range(start + 1, stop) if tokens[at].word in ROLES or tokens[at].kind != "word"]
+        for rank, end in enumerate([len(tokens) if score == weights.BY_FORM else stop, *reversed(ends[:6])]):
+            while end > start + 1 and tokens[end - 1].word in ("on", "please", "thanks", "and", ",", "$", *ROLES):
+                end -= 1
+            yield Span(start, end, text_of(tokens[start:end]), score - weights.TIE_BREAK * rank)
