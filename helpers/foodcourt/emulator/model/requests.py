@@ -156,11 +156,8 @@ def choose(
         filled = fill(profile, tokens)
         lacking = sum(field.required and field.name not in filled.arguments for field in profile.fields)
         # To look is harmless, so sure values are enough: "What is on for Monday?"
-        suits = (
-            not profile.acts
-            and filled.used
-            and filled.points >= weights.SURE * (len(filled.arguments) + 2 * filled.unused)
-        )
+        is_sure = filled.used and filled.points >= weights.SURE * (len(filled.arguments) + 2 * filled.unused)
+        suits = is_sure and not (profile.acts or asks)
         if score >= least or (not lacking and (suits or score + weights.PER_POINT * filled.points >= least)):
             merits[profile] = score + weights.PER_POINT * filled.points + weights.PER_UNUSED * min(filled.unused, 3)
             merits[profile] += weights.PER_MISSING * min(lacking, 2) / (1 + refers)
