@@ -42,7 +42,7 @@ QUESTIONS = (
 NEIGHBOURS = {
     "get_menu": ("Show the menu of what is sold.", ("Show the menu.", "What is on the menu?")),
     "stall_b": ("Work out the price or cost.", ("What is the price of {dish}?", "What does {dish} cost?")),
-    "stall_c": ("Place an order to buy.", ("Order {dish}.", "Buy {dish}.")),
+    "stall_c": ("Place an order to buy.", ("Order {dish}.", "Buy {dish}.", "Where do I order {dish}?")),
 }
 # “It does not give prices” and “For prices, use calculate_price” help a real model, but mislead a word matcher.
 POINTS_ELSEWHERE = re.compile(
