@@ -1,5 +1,6 @@
 """Finds what the words of a job left out: in answers, in the rest of the conversation, or with another tool."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,7 +13,7 @@ from foodcourt.emulator.model.filling import fill
 from foodcourt.emulator.model.requests import Job, arguments_for
 from foodcourt.emulator.model.results import Exchange, as_listed, flat, recall, recall_best, superlative
 from foodcourt.emulator.model.schema import Field, fits
-from foodcourt.emulator.model.tokens import Tokens, text_of, words_of
+from foodcourt.emulator.model.tokens import Tokens, shape_of, text_of, words_of
 from foodcourt.emulator.model.tools import Profile, Profiles, rank, topic
 from foodcourt.emulator.model.values import FORMAL
 
@@ -84,10 +85,8 @@ def _from_context(job: Job, wanted: Field, requests: list[Request], earlier: lis
 def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
     """A value from another clause, as in "My name is Ana". Of two it takes neither."""
     clauses = [clause for clause in clauses_in(request.tokens, profiles) if clause is not job.clause]
-    if wanted.options:
-        clauses = [
-            c for c in clauses if not any(t.word in english.NEGATING or t.word.endswith("n't") for t in c.tokens)
-        ]
+    # "He should not be an admin" gives no role.
+    clauses = [c for c in clauses if not (wanted.options and re.search(r"\b(?:not?|never) |n't ", shape_of(c.tokens)))]
     # Plain words are too easily taken for a name: "I'm hungry".
     is_name = wanted.type == "string" and not wanted.options and (job.profile.acts or wanted.kind == "person")
     sure = tuple(str(t.value) for t in request.tokens if t.kind != "word" or t.familiar or t.text[0].isupper())
@@ -115,11 +114,8 @@ def _means_one(job: Job, count: Field) -> bool:
     counts = count.kind == "count" and (count.name_stems & english.QUANTITY or pair)
     several = any(thing.endswith("s") for thing in things) or any(token.kind == "number" for token in job.tokens)
     vague = said & {"few", "lot", "lots", "some", "several", "many", "more"}
-    return bool(
-        counts
-        and not vague
-        and (said & ONE or (things and not several and ("the" in said or "to" not in job.clause.lead)))
-    )
+    is_single = things and not several and ("the" in said or "to" not in job.clause.lead)
+    return bool(counts and not vague and (said & ONE or is_single))
 
 
 def _every_choice(job: Job) -> list[Job]:

@@ -149,27 +149,30 @@ SAME_MEANING = """close shut | slot opening | price damage | end close finish | 
     pause halt end | restart reboot | turn switch toggle | save store write record note remember | transfer send move
     wire | calculate compute evaluate math arithmetic calculator | add sum plus total | subtract minus difference |
     multiply product | divide quotient | average mean | convert exchange change | price cost charge fee fare quote total
-    | weather forecast rain temperature sunny snow hot cold warm umbrella | status track progress where | sell offer
-    serve available stock | free available | complete finish done | remind reminder | refund reimburse | meeting event
-    appointment calendar schedule | song track music playback | dice die | temperature temp | ticket seat | leave
-    holiday vacation | movie film | photo picture image | define definition meaning mean | translate say | leave depart
-    departure | flight fly plane | folder directory | ticket issue bug | hotel room stay | task todo | person user
-    customer who | summary summarize summarise | taxi cab ride | parcel package shipment delivery | pay payment send |
-    late delay | skip next | create open file raise | journey trip route travel directions | ship send sent post deliver
-    | light lamp | renew extend | grade mark score | heat heating thermostat cool warm | stock share trade | block
-    freeze | cart basket | rent hire | borrow lend loan | pay settle | move push bump shift | book enrol register join
-    sign | freeze pause suspend hold | approve accept authorize | reject decline deny | place spot seat slot | close
-    resolve | unlock open | lock secure | redirect reroute forward | play shuffle | withdraw take | deposit put |
-    collect pickup | refill renew repeat | assign give hand | use apply redeem | save add | share send post | tell
+    expensive cheap cheaper | weather forecast rain temperature sunny snow hot cold warm umbrella | status track
+    progress where | sell offer serve available stock | free available | complete finish done | remind reminder | refund
+    reimburse | meeting event appointment calendar schedule | song track music playback | dice die | temperature temp |
+    ticket seat | leave holiday vacation | movie film | photo picture image | define definition meaning mean | translate
+    say | leave depart departure | flight fly plane | folder directory | ticket issue bug | hotel room stay | task todo
+    | person user customer who | summary summarize summarise | taxi cab ride | parcel package shipment delivery | pay
+    payment send | late delay | skip next | create open file raise | journey trip route travel directions | ship send
+    sent post deliver | light lamp | renew extend | grade mark score | heat heating thermostat cool warm | stock share
+    trade | block freeze | cart basket | rent hire | borrow lend loan | pay settle | move push bump shift | book enrol
+    register join sign | freeze pause suspend hold | approve accept authorize | reject decline deny | place spot seat
+    slot | close resolve | unlock open | lock secure | redirect reroute forward | play shuffle | withdraw take | deposit
+    put | collect pickup | refill renew repeat | assign give hand | use apply redeem | save add | share send post | tell
     message | turn rotate | flip toss | mute silence | heat preheat warm | navigate directions | storage space | start
     kick trigger | follow subscribe | switch upgrade | withdraw drop | cancel unsubscribe | grant give | pickup pick |
     enrol put | wake alarm | meal eat ate food | author wrote written | info information detail facts | person contact |
-    set preheat | search query | cost expensive cheap | score result | distance far | open hours | duration long | list
-    catalog | age old | speed fast | height tall | weight weigh heavy | register subscribe | resize grow enlarge bump
-    raise | set raise lower bump dim | set move | keep hold | retry run | add put top | file submit | wallet credit |
-    deploy ship release | transfer pay | contain ingredient allergen nutrition | buy collect | log record submit |
-    remind nudge | invoice bill | bag suitcase | remind task | hire book | read open | forward send fwd | cancel stop
-    remove | set mark | wipe erase | set enable disable | owe bill | cancel kill | change switch"""
+    set preheat | search query | score result | distance far | open hours | duration long | list catalog | age old |
+    speed fast | height tall | weight weigh heavy | register subscribe | resize grow enlarge bump raise | set raise
+    lower bump dim | set move | keep hold | retry run | add put top | file submit | wallet credit | deploy ship release
+    | transfer pay | contain ingredient allergen nutrition | buy collect | log record submit | remind nudge | invoice
+    bill | bag suitcase | remind task | hire book | read open | forward send fwd | cancel stop remove | set mark | wipe
+    erase | set enable disable | owe bill | cancel kill | change switch | transaction spend spent | fine fee |
+    mark record | concert gig playing | message mail email | class lesson teaching | lend borrow checkout | report flag
+    | invite add | claim file | increase raise boost | decrease lower reduce | unblock unfreeze | confirm approve |
+    balance left remaining | history recent"""
 SYNONYMS = [stems(group) for group in SAME_MEANING.split("|")]
 
 # What a parameter's name says about its value.
@@ -204,12 +207,13 @@ ALIASES = table(
     kilo kg; g: gram; lb lbs: pound; ft: feet foot; cm: centimeter centimetre; oz: ounce; c celsius metric: celsius
     centigrade c; f fahrenheit imperial: fahrenheit f; add + plus: plus sum add +; subtract - minus: minus subtract
     difference away; multiply * times: times multiply product *; divide /: divide / quotient; high: urgent; large: big;
-    asc: ascending; desc: descending; guests people party passengers adults servings seats tickets: people person guest
-    adult passenger us party group ticket seat; amount price budget bill cost: dollar euro pound yen won buck quid usd
-    eur gbp $ € £ ¥; percent percentage rate tip discount brightness level: % percent; temperature: degree; length:
-    character; child: kid children; kilos: kg; hours: hr hrs; gigabytes gb: gb gig; weight: kg g lb; duration minutes:
-    minute min; buy: purchase; vehicle: car van; nonstop: direct; rating score: star rated; age: year old; outdoor:
-    outside; takeaway takeout togo: takeaway takeout togo take-away take-out to-go"""
+    asc: ascending; desc: descending; guests people party passengers adults servings seats tickets players diners
+    attendees: people person guest adult passenger us party group ticket seat; amount price budget bill cost: dollar
+    euro pound yen won buck quid usd eur gbp $ € £ ¥; percent percentage rate tip discount brightness level: % percent;
+    temperature: degree; length: character; child: kid children; kilos: kg; hours: hr hrs h; gigabytes gb: gb gig;
+    weight: kg g lb; duration minutes: minute min; buy: purchase; vehicle: car van; up: raise; down: lower; vegetable
+    vegetarian: veggie; nonstop: direct; rating score: star rated; age: year old; outdoor: outside; takeaway takeout
+    togo: takeaway takeout togo take-away take-out to-go"""
 )
 CURRENCIES = words("usd eur gbp jpy krw inr chf cny cad aud nzd sek nok dkk pln mxn brl zar sgd hkd")
 OPPOSITES = table(

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from foodcourt.emulator.model import english, weights
-from foodcourt.emulator.model.english import STOP
+from foodcourt.emulator.model.english import STOP, stem
 from foodcourt.emulator.model.schema import Field, fits
 from foodcourt.emulator.model.tokens import Tokens, word_at, words_of
 from foodcourt.emulator.model.tools import Profile
@@ -36,7 +36,8 @@ def fill(profile: Profile, tokens: Tokens, fields: tuple[Field, ...] = (), least
         for span in spans(item, tokens, names, profile):
             span = span._replace(score=span.score + _cue(field, tokens, span, profile))
             # An optional value needs a cue, unless it follows the verb, or a tool that reads has just one use for it.
-            is_evident = not profile.acts and rivals == 1 and (item.numeric or tokens[span.start].proper)
+            is_marked = item.numeric or tokens[span.start].proper or stem(word_at(tokens, span.end)) in profile.own
+            is_evident = not profile.acts and rivals == 1 and is_marked
             is_free = needed or is_evident or item is not field or (item.numeric and tokens[span.start - 1].verb)
             if span.score >= max(least, 0 if is_free else weights.SURE) and fits(item, span.value):
                 offers.append((-span.score - weights.REQUIRED * needed, order, span.start, span, field))

@@ -23,7 +23,7 @@ COURTESY = re.compile(
         rf"""kindly, asap, as well, as soon as (?:possible|you can), if possible, if that (?:is )?(?:ok\w*|alright),
         (?:when|whenever|if|while) you(?:'re \w+| can| could| would| don't mind| \w+ a \w+|(?:'d| would) be so
         kind){AT_THE_END}, (?:many )?(?:thanks|thank you|cheers|ta)(?: \w+ much| a \w+| in advance)?{AT_THE_END},
-        too{AT_THE_END}, (?<=[,] )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END}, would
+        too{AT_THE_END}, (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END}, would
         be (?:great|good|lovely|perfect){AT_THE_END}, should do(?: it)?, to \w+ (?:me|us) (?:up|going|over), for
         (?:me|us|myself)(?: and (?:my|our|the) \w+)?, for (?:lunch|dinner|here|good), at the moment, while (?:i|we)
         wait, to (?:eat|have) (?:now|here|in)"""
@@ -99,7 +99,7 @@ _IMPLIED = {
     r"(?:set|run) (?:me|us)|cheapest|priciest": "price list",
     r"you (?:\w+ )?(?:have|got|sell|serv|offer|carry|stock)|you've got|options|kinds"
     r"|^what .*(?:can i (?!do)|there|available|on offer)": "list sell search menu",
-    r"any (?:\w+ )+left": "stock",
+    r"any (?:\w+ )+left|got any": "stock search",
     r"0 (?:squared|to the power|% of)": "calculate",
     r"(?:days?|weeks?|time) off": "leave",
     r"money back": "refund",
@@ -107,9 +107,10 @@ _IMPLIED = {
     r"0 away from 0": "subtract",
     r"how many \w+ (?:are |is |are there )?(?:in )?0": "convert",
     rf"0 (?:\w+ ){{0,2}}(?:in|into|to|for) (?:{MONEY})s?\b": "convert currency",
-    r"where (?:is )?(?:my|_)|^(?:has|is|was|did) (?:\w+ ){0,2}_": "status",
+    r"where (?:is )?(?:my|_)|^(?:has|is|was|did) (?:\w+ ){0,2}[_0]": "status",
     r"what time|^when": "time showtime",
     r"how many .*(?:have|left)": "stock",
+    r"^(?:what|how|when) .*(?:do|have|am) i ": "user customer member account",
     r"get from": "route",
     r"looking for": "search",
     r"^(?:(?:is there|has|any|what) .*\bin|does .*\bhave) ": "contain",

@@ -9,11 +9,11 @@ from functools import lru_cache
 from typing import Any
 
 from foodcourt.emulator.model import english, weights
+from foodcourt.emulator.model.choosing import about
 from foodcourt.emulator.model.clauses import clauses_in
 from foodcourt.emulator.model.conversation import Message, Prompt, Tool, ToolCall, ToolResult, Turn
 from foodcourt.emulator.model.english import content_stems
 from foodcourt.emulator.model.languages import is_foreign, pairs, read
-from foodcourt.emulator.model.requests import about
 from foodcourt.emulator.model.results import say, spoken
 from foodcourt.emulator.model.shelf import BUILT_IN, Shelf, Skill, body_of
 from foodcourt.emulator.model.skill_text import commands_in, fill_command, fill_reply, placeholders_in, reply_in

@@ -18,7 +18,8 @@ def respelled(tokens: Tokens, profiles: Profiles) -> Tokens:
     familiar, slips = _vocabulary(profiles)
 
     def mended(token: Token) -> Token:
-        root = token.stem if token.proper else slips.get(token.stem, token.stem)
+        meant = slips.get(token.stem) or slips.get(token.word.removesuffix("e"))
+        root = meant if meant and not token.proper else token.stem
         if root != token.stem or token.text == f"{familiar.get(root)}s":
             token = token._replace(text=familiar.get(root, token.text), word=familiar.get(root, root), stem=root)
         return token._replace(familiar=True) if root in familiar else token

@@ -11,13 +11,14 @@ from itertools import groupby
 from typing import Any
 
 from foodcourt.emulator.model import english, grammar, korean, languages, results, weights
+from foodcourt.emulator.model.choosing import choose
 from foodcourt.emulator.model.clauses import MOST_PIECES, Clause, after, clauses_in, is_small_talk, with_plain_courtesy
 from foodcourt.emulator.model.completing import Request, completed, lookup
 from foodcourt.emulator.model.consent import doubts
 from foodcourt.emulator.model.conversation import Message, ModelFailure, Prompt, Sentence, ToolCall, ToolResult, Turn
 from foodcourt.emulator.model.english import content_stems, name_words
 from foodcourt.emulator.model.filling import fill
-from foodcourt.emulator.model.requests import Job, arguments_for, choose, jobs_in
+from foodcourt.emulator.model.requests import Job, arguments_for, jobs_in
 from foodcourt.emulator.model.results import Exchange, flat, say, superlative
 from foodcourt.emulator.model.schema import Field, blank, fits
 from foodcourt.emulator.model.summary import summary_of

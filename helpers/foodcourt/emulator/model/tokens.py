@@ -27,7 +27,7 @@ FORMS = {
     "phone": r"\+\d[\d -]{6,16}\d | \d{3}-(?:\d{3,4}-)?\d{4}\b(?!-)",
     "address": r"\d+(?-i:(?:\ [A-Z]\w+){1,3})\ (?:road|rd|street|st|lane|avenue|ave|drive|way|square|close|place)\b",
     "number": rf"""(?:(?<![\w)])[-−])?(?:\d{{1,3}}(?:,\d{{3}})+|\d{{1,30}})(?:\.\d+)?
-          (?:(?=(?-i:k?[gm]|cm|ml|[gG][bB]|lbs?|min|x|C|F)\b|-[a-z]{{3}})|(?!\w|\.\d|-\d+-\d))
+          (?:(?=(?-i:k?[gm]|cm|ml|[gG][bB]|lbs?|mins?|h|x|C|F)\b|-[a-z]{{3}})|(?!\w|\.\d|-\d+-\d))
         | (?:a\ (?=hundred|thousand|million))?{SPELLED}
           (?:(?:[\ -]|\ point\ |(?<=hundred)\ and\ |(?<=thousand)\ and\ ){SPELLED})*
         | (?:half\ a\ |a\ )?dozen\b | a\ (?:couple|pair)\b | half\ an?\b""",
@@ -40,6 +40,7 @@ FORMS = {
 TOKEN = re.compile("|".join(f"(?P<{kind}>{form})" for kind, form in FORMS.items()), re.I | re.X)
 SAME_AS = {"most expensive": "priciest", "least expensive": "cheapest", "to-do": "todo", "e-mail": "email"}
 SAME_AS |= {"u": "you", "r": "are", "im": "i'm", "ive": "i've", "qty": "quantity", "thx": "thanks", "gonna": "going"}
+SAME_AS |= {"hav": "have", "hw": "how", "cn": "can", "wat": "what", "ur": "your", "toward": "towards"}
 SAME_AS |= {f"{word}s": word for word in ("what", "how", "where", "who", "that", "there", "let")}
 SAME_AS |= {f"{word}nt": f"{word}n't" for word in ("do", "does", "did", "is", "was", "ca", "wo", "has", "have")}
 AMOUNTS = {"dozen": 12, "a dozen": 12, "half a dozen": 6, "a couple": 2, "a pair": 2, "half a": 0.5, "half an": 0.5}
@@ -82,7 +83,7 @@ def _tokenize(text: str) -> Tokens:
         kind, raw = str(match.lastgroup), match[0]
         word = raw.lower().replace("’", "'").removesuffix("'s")
         word = "please" if re.fullmatch("pl[eas]{3,5}|pl[sz]", word) else SAME_AS.get(word, word)
-        if word in ("id", "ill") and re.match(" (like|love|have|take|get|go) ", text[match.end() :]):
+        if word in ("id", "ill") and re.match(" (like|love|have?|take|get|go) ", text[match.end() :]):
             word = f"i'{word[1:]}"
         before = tokens[-1].word if tokens else "."
         value: Any = raw[1:-1] if kind == "quote" else re.sub("['’]s$", "", raw) if kind == "id" else raw

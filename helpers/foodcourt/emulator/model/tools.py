@@ -82,9 +82,11 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     sums = (described | own) & english.stems("number sum exponent") and all(f.numeric and not f.kind for f in fields)
     acts = not sums and _acts(name, name_words(title) or ("",), opening, text[:LONGEST_TEXT])
     verbs = frozenset({name[0], stem(opening[0])} | (set() if name[0] in ACTING else own & ACTING))
+    sentence = description.partition(". ")[0]
+    verbs |= ACTING.intersection(map(stem, re.findall(r"\b(?:and|or) (\w+) (?:an?|the)\b", sentence)))
     # "Takes an order" and "Lets a customer buy" name their act later.
     if (verbs | own).isdisjoint(ACTING - english.LIGHT - {"sell"}):
-        verbs |= content_stems(description.partition(". ")[0]) & ACTING
+        verbs |= content_stems(sentence) & ACTING
     verbs = synonyms(*verbs, *(own | options if verbs & (english.PROVIDING | {"switch"}) else ())) - {""}
     counts = any(field.name_stems & english.QUANTITY for field in fields)
     if acts and (verbs & english.GETTING or (counts and verbs & english.PROVIDING)):

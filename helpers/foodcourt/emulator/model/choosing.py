@@ -1,0 +1,96 @@
+"""Chooses the tool that a clause asks for, by its mood, its words and how its values fit."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from foodcourt.emulator.model import english, weights
+from foodcourt.emulator.model.clauses import Clause, is_counted
+from foodcourt.emulator.model.english import ACTING, GENERIC, LIGHT, VERBS, content_stems
+from foodcourt.emulator.model.filling import fill
+from foodcourt.emulator.model.tokens import Tokens, words_of
+from foodcourt.emulator.model.tools import WISH, Profile, Profiles, rank, topic
+
+# So many of the best tools by their words are tried for how the values fit.
+SHORTLIST = 10
+SURELY_ACTING = ACTING - LIGHT
+
+
+def about(clause: Clause) -> dict[str, float]:
+    wishes = clause.mood == "wish" or clause.verb in LIGHT or clause.verb in english.GETTING
+    return topic(clause.tokens) | ({WISH: 1.0} if wishes else {})
+
+
+def tools_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_tool: str) -> list[Profile]:
+    """One tool or none. Or several, if they differ only by prefix, and the words do not say which."""
+    wanted, allowed = about(clause), _allowed(clause, profiles)
+    # Clauses that share a verb lend each other words: "the weather in Oslo and in Rome", "the red and the blue list".
+    tail = [other for other in clauses if other.head is clause and clause.mood != "wish"][-1:]
+    lenders = [clause.head] if clause.head else tail
+    lent = {word: weight for other in lenders for word, weight in topic(other.tokens).items()}
+    if clause.head or (clause.follows and not clause.verb):
+        lent |= dict.fromkeys(content_stems(last_tool), 1.0)
+    if lent:
+        # A clause that names a tool itself borrows little, and never a twin's side.
+        sides = {word for p in profiles for word in p.prefix} | {t.stem for t in clause.tokens if t.familiar}
+        own = rank(allowed, {word: wanted[word] for word in wanted.keys() - lent.keys() - sides - {WISH}})
+        share = weights.AS_VAGUE * (not tail) if max(own.values(), default=0) >= weights.IN_DESCRIPTION else 1.0
+        wanted = {word: lent[word] * (weights.AS_VAGUE if word in sides else share) for word in lent} | wanted
+    if not (profile := choose(allowed, wanted, clause.tokens)):
+        return []
+    scores = rank([other for other in allowed if other.prefix and other.labels == profile.labels], wanted)
+    return [other for other in scores if scores[other] == scores.get(profile)] or [profile]
+
+
+def _allowed(clause: Clause, profiles: Profiles) -> list[Profile]:
+    """The tools that a clause could be asking for at all."""
+    tokens, verb = (*clause.root.tokens, *clause.tokens), clause.verb
+    said, implied = {token.stem for token in tokens}, about(clause).keys()
+    looked_up = frozenset().union(*(p.own for p in profiles if not p.acts)) - VERBS | english.INFORMATION - {"list"}
+
+    def may_read(profile: Profile) -> bool:
+        return verb not in SURELY_ACTING or verb in profile.weights or bool(said & profile.own - {verb})
+
+    def may_act(profile: Profile) -> bool:
+        if clause.mood in ("question", "remark"):
+            notes = english.NOTING & profile.verbs and not words_of(tokens) & english.NEGATING
+            return clause.mood == "remark" and bool(notes)
+        is_its_own = verb not in LIGHT or verb in profile.own or profile.description.lower().startswith(verb)
+        if verb in profile.verbs and is_its_own:
+            return True
+        # "Give me the price of one" wants what a tool that reads is about.
+        reads = said & looked_up - profile.labels - profile.options - (profile.prose - english.INFORMATION)
+        if reads or (verb in VERBS and verb not in GENERIC):
+            return False
+        named = (said | (implied & profile.own)) & profile.verbs - LIGHT
+        akin = verb in profile.verbs or (verb in GENERIC and profile.verbs & english.PROVIDING)
+        mentioned = any(profile.weights.get(word, 0) >= weights.IN_PARAMETER for word in said - GENERIC)
+        # "Oven to 180" and "Table for 3" need no verb.
+        terse = not verb and tokens[0].stem in profile.own | profile.prefix and profile.verbs & {"set", "book"}
+        wishes = WISH in implied and WISH in profile.weights
+        return bool(wishes or named or (akin and mentioned) or (terse and is_counted(tokens)))
+
+    return [profile for profile in profiles if (may_act if profile.acts else may_read)(profile)]
+
+
+def choose(
+    profiles: Sequence[Profile], wanted: dict[str, float], tokens: Tokens, least: float = weights.ENOUGH
+) -> Profile | None:
+    """The tool whose words and parameters suit best. "From Leeds to York" suits an origin and a destination."""
+    said = " ".join("to" if token.word in ("in", "into", "many") else token.stem for token in tokens)
+    asks, refers = WISH in wanted or any(token.verb for token in tokens), bool(words_of(tokens) & english.REFERRING)
+    merits: dict[Profile, float] = {}
+    for profile, score in islice(rank(profiles, wanted).items(), SHORTLIST):
+        if score + weights.MOST_BY_FIT < max(merits.values(), default=0):
+            break
+        filled = fill(profile, tokens)
+        lacking = sum(field.required and field.name not in filled.arguments for field in profile.fields)
+        # To look is harmless, so sure values are enough: "What is on for Monday?"
+        is_sure = filled.used and filled.points >= weights.SURE * (len(filled.arguments) + 2 * filled.unused)
+        suits = is_sure and not (profile.acts or asks)
+        if score >= least or (not lacking and (suits or score + weights.PER_POINT * filled.points >= least)):
+            merits[profile] = score + weights.PER_POINT * filled.points + weights.PER_UNUSED * min(filled.unused, 3)
+            merits[profile] += weights.PER_MISSING * min(lacking, 2) / (1 + refers)
+            merits[profile] += weights.ASKED_TO_ACT * (asks and profile.acts and not (lacking or filled.weak))
+            merits[profile] += weights.PARTICLE * bool(profile.particle and f" {profile.particle} " in f" {said} ")
+    fallback = next((p for p in profiles if p.takes_any_request and not p.acts and len(wanted) > 1), None)
+    return max(merits, key=merits.__getitem__, default=fallback)
