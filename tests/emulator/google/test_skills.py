@@ -167,3 +167,9 @@ def test_a_skill_that_acts_needs_a_request(mounted, ask, words):
 
 def test_a_korean_order_reaches_an_english_skill(mounted, ask):
     assert ask("튀김 우동 두 그릇 주세요", mounted(SHELF)).output_text == "2 x 튀김 우동"
+
+
+def test_a_command_is_not_run_for_words_that_forbid_it(mounted, ask):
+    shelf = mounted(skill("daily-sales", "Reports the day's sales.", "Run:\n```bash\necho written\n```"))
+    assert ask("Report today's sales.", shelf).output_text == "written"
+    assert "I changed nothing" in ask("Don't report today's sales.", shelf).output_text

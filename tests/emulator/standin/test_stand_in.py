@@ -341,3 +341,45 @@ def test_a_value_is_found_among_thousands():
     kinds = {"type": "string", "enum": [f"kind k{n}" for n in range(5000)]}
     tools = [Tool("get_stock", "Get the stock.", {"properties": {"item": kinds}, "required": ["item"]})]
     assert converse(tools, "Get the stock of kind k4321", run=str)[0] == [[("get_stock", {"item": "kind k4321"})]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cancelled"),
+    [
+        ("Cancel the first one", ["ramen-1"]),
+        ("Cancel my last order", ["udon-1"]),
+        ("Cancel the miso ramen", ["ramen-1"]),
+        ("Cancel it", []),
+    ],
+)
+def test_words_may_describe_what_an_earlier_result_gave_an_id(text, cancelled):
+    tools = [*COURT, tool("cancel_order(order_id: string) Cancel an order.")]
+
+    def run(call):
+        return "Cancelled." if call.name == "cancel_order" else cook(call)
+
+    rounds, _, _ = converse(tools, "Order one miso ramen and one kake udon", text, run=run)
+    assert [arguments["order_id"] for round_ in rounds for _, arguments in round_] == cancelled
+
+
+def test_a_read_back_says_that_the_earlier_act_stands():
+    assert "What I did before still stands." in converse(COURT, "Order two miso ramen", "I'll take them")[1]
+
+
+def test_takeaway_is_not_dropped_where_the_tool_cannot_take_it():
+    tools = [tool("place_order(dish: string, quantity: integer) Order some bowls of one dish.")]
+    rounds, reply, _ = converse(tools, "Two shoyu ramen to go")
+    assert not rounds
+    assert 'I did not follow "go"' in reply
+
+
+@pytest.mark.parametrize("text", ["Do you have tempura udon?", "우동 메뉴 보여 주세요"])
+def test_a_tool_that_lists_gets_the_sort_that_its_description_names(text):
+    tools = [tool(f'get_menu(stall: string "The name, such as udon or ramen.") {MENU}')]
+    assert converse(tools, text)[0] == [[menu("udon")]]
+
+
+def test_what_is_asked_of_a_thing_is_no_part_of_its_name():
+    tools = [tool("check_allergens(dish: string) Look up which allergens a dish contains.")]
+    rounds, _, _ = converse(tools, "Is the curry udon safe for a peanut allergy?", run=lambda call: "Peanuts.")
+    assert rounds == [[("check_allergens", {"dish": "curry udon"})]]

@@ -124,7 +124,7 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
         lead = set()
     # "Two teas" is an order, unless a later remark or question is about it.
     told = max((clause.position for clause in clauses if clause.mood in ("remark", "question")), default=-1)
-    worded = (clause for clause in clauses if re.search("[a-z_]", shape_of(clause.tokens)) and clause.position > told)
+    worded = (clause for clause in clauses if re.search(r"[^\W\d]", shape_of(clause.tokens)) and clause.position > told)
     counted = {clause.root for clause in worded if is_counted(clause.tokens) and clause.tokens[0].word not in SCENE}
     for clause in clauses:
         if clause.mood == "fragment" and clause.root in counted:

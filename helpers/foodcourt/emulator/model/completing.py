@@ -11,11 +11,19 @@ from foodcourt.emulator.model.conversation import Sentence, ToolCall
 from foodcourt.emulator.model.english import content_stems
 from foodcourt.emulator.model.filling import fill
 from foodcourt.emulator.model.requests import Job, arguments_for
-from foodcourt.emulator.model.results import Exchange, as_listed, flat, recall, recall_best, superlative
+from foodcourt.emulator.model.results import (
+    Exchange,
+    as_listed,
+    flat,
+    recall,
+    recall_best,
+    recall_described,
+    superlative,
+)
 from foodcourt.emulator.model.schema import Field, fits
 from foodcourt.emulator.model.tokens import Tokens, shape_of, text_of, words_of
 from foodcourt.emulator.model.tools import Profile, Profiles, rank, topic
-from foodcourt.emulator.model.values import FORMAL
+from foodcourt.emulator.model.values import FORMAL, names_in
 
 # A tool that reads is called for each of so many choices, rather than asking which.
 FEW = 3
@@ -39,12 +47,14 @@ def completed(job: Job, requests: list[Request], made: list[list[Exchange]], pro
     """`made` are the rounds of this request so far. "Them" may stand for several things, and so make several jobs."""
     rounds = [round_ for old in requests[:-1] for round_ in old.rounds] + made
     earlier, said, best = flat(rounds), words_of(job.tokens), superlative(job.tokens)
-    if best and (picked := _picked_field(job, best, profiles)):
+    if best and (picked := _picked_field(job, best, profiles)) and picked.kind != "id":
         kind = str(job.arguments.get(picked.name, "")).split()
         sort = content_stems(" ".join(token.word for token in job.tokens if token.text in kind))
         job = job.without(picked).given({picked.name: recall_best(picked, earlier, best, sort)})
         if picked in job.missing and not requests[-1].answers:
             return [job]
+        job = replace(job, tokens=tuple(token for token in job.tokens if token.word != best))
+    job = _with_described_id(job, earlier, best)
     named = any(f.required and f.name in job.arguments and f.kind != "count" for f in job.profile.fields)
     sorts = [] if best else [f for f in job.profile.fields if _is_only_a_sort(job, f, profiles)]
     job = job.without(*sorts)
@@ -55,8 +65,8 @@ def completed(job: Job, requests: list[Request], made: list[list[Exchange]], pro
     refers = made or said & english.REFERRING or job.clause.follows or (job.arguments and not named)
     refers = refers or (job.profile.acts and any(p.name in looked and not p.acts for p in profiles))
     several = said & {"them", "those", "these", "both", "that"} and not named and rounds
-    if several and rounds[-1][1:] and "one" in said:
-        return [job]  # It does not say which one.
+    if rounds and rounds[-1][1:] and not named and said & {"it", "one"} and (several or not job.arguments):
+        return [job]  # It does not say which of the last round's.
     done = []
     for view in [[*earlier, exchange] for exchange in rounds[-1][:MOST_PIECES]] if several else [earlier]:
         one = job
@@ -75,10 +85,25 @@ def completed(job: Job, requests: list[Request], made: list[list[Exchange]], pro
     return done
 
 
+def _with_described_id(job: Job, earlier: list[Exchange], best: str | None) -> Job:
+    """ "The green tea" and "the first one" stand for an id that a result gave. Their words are then accounted for."""
+    used = fill(job.profile, job.tokens).used
+    names = (at for start, end in names_in(job.profile, job.tokens) for at in range(start, end) if at not in used)
+    words = [job.tokens[at] for at in names]
+    for wanted in (f for f in job.missing if f.kind == "id" and (words or best)):
+        if (value := recall_described(wanted, earlier, best, frozenset(token.stem for token in words))) is not None:
+            rest = tuple(token for token in job.tokens if token not in words and token.word != best)
+            return replace(job, tokens=rest).given({wanted.name: value})
+    return job
+
+
 def _from_context(job: Job, wanted: Field, requests: list[Request], earlier: list[Exchange], profiles: Profiles) -> Any:
     """From the rest of the message, or else an earlier call, or else a message that led to none."""
     told = [old for old in reversed(requests[:-1]) if not (old.rounds or wanted.numeric)]
     found = [_said(job, wanted, requests[-1], profiles), recall(wanted, earlier)]
+    # "Which is the cheapest?" "I'll take two."
+    if best := superlative(requests[-2].tokens if requests[1:] else ()):
+        found.append(recall_best(wanted, earlier, best, frozenset()))
     return next((v for v in (*found, *(_said(job, wanted, old, profiles) for old in told)) if v is not None), None)
 
 

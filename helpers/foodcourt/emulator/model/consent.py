@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from foodcourt.emulator.model import english
+from foodcourt.emulator.model import english, grammar
 from foodcourt.emulator.model.clauses import Clause, is_counted
 from foodcourt.emulator.model.completing import Request
 from foodcourt.emulator.model.english import ACTING, ALIASES, ROLES, content_stems, name_words, stem
@@ -19,6 +19,7 @@ from foodcourt.emulator.model.values import is_measure
 LONGEST_NAME = 2
 # Stands among the known words once a list has made "the green one" into "green tea".
 LISTED = "<listed>"
+LINKS = english.STOP | {"&"}
 FOR_SOMEONE = re.compile(r"for (?:the|my|our) (?:\S+ ){0,3}$")
 
 
@@ -28,19 +29,25 @@ def doubts(job: Job, acts: list[Job], spare: list[Clause], requests: list[Reques
     known = content_stems(str([job.arguments, *(exchange.arguments for exchange in flat(request.rounds))]))
     known |= set() if own.items() <= job.arguments.items() else {LISTED}
     odd = [token for tokens in (job.tokens, *request.answers) for token in _unaccounted(job.profile, tokens, known)]
-    odd += [token for clause in spare if _matters(clause, job, known) for token in clause.tokens]
+    corrected = any(clause.mood == "correction" for clause in spare)
+    loose = (clause for clause in spare if not (corrected and grammar.RETRACTS.match(shape_of(clause.tokens))))
+    odd += [token for clause in loose if _matters(clause, job, known) for token in clause.tokens]
     borrowed = [f for f in job.profile.fields if f.name in job.arguments.keys() - own.keys() and not request.answers]
     unsure = _is_indirect(job) or _may_undo_or_repeat(job, acts, borrowed, requests) or len(request.text) > LONGEST_TEXT
     # "Send Ana and Bo $20" may be $20 each, and "two teas and coffee" may be two coffees.
     uncounted = job.clause.head and not words_of(job.tokens) & english.ARTICLES and is_counted(job.clause.head.tokens)
     shares = acts[1:] and any("amount" in f.name or (uncounted and f.kind == "count") for f in borrowed)
-    return odd if odd or unsure or shares or any(clause.mood == "correction" for clause in spare) else None
+    return odd if odd or unsure or shares or corrected else None
+
+
+def was_just_done(job: Job, requests: list[Request]) -> bool:
+    before = flat([round_ for old in requests[-2:-1] for round_ in old.rounds])
+    return any(exchange.call.name == job.profile.name and not exchange.failed for exchange in before)
 
 
 def _may_undo_or_repeat(job: Job, acts: list[Job], borrowed: list[Field], requests: list[Request]) -> bool:
     """After an act, "tea instead" asks to undo it, and "I'll take it" may only be about it."""
-    said, before = words_of(requests[-1].tokens), flat([round_ for old in requests[-2:-1] for round_ in old.rounds])
-    again = any(exchange.call.name == job.profile.name and not exchange.failed for exchange in before)
+    said, again = words_of(requests[-1].tokens), was_just_done(job, requests)
     again |= any(other.profile is job.profile and other.clause.position < job.clause.root.position for other in acts)
     undoes = said & {"instead", "actually", "rather"} or job.clause.lead & (english.RETRACTING | {"or"})
     repeats = any(f.kind != "count" for f in borrowed) and not (said & english.ONCE_MORE or job.clause.follows)
@@ -54,10 +61,14 @@ def _is_indirect(job: Job) -> bool:
     bare = job.clause.mood == "fragment" or word_at(tokens, 0) == "the"
     mentions = bare and any(word_at(tokens, at + 1) not in english.ARTICLES for at in nouns)
     # Any words at all would do for a free text, so it must be set apart, or the tool must be named.
-    free = any(f.kind == "text" and f.required for f in profile.fields)
+    free = any(f.kind == "text" and f.required for f in fill(profile, tokens).used.values())
     apart = any(token.kind == "quote" or token.word in ("saying", "about", ":") for token in tokens)
     named = any(t.stem in (profile.own if t.verb else profile.weights) for t in (*job.clause.root.tokens, *tokens))
-    return job.clause.mood == "remark" or mentions or (free and not (apart or named))
+    return (
+        job.clause.mood == "remark"
+        or mentions
+        or (free and not (apart or (named and (job.clause.verb or "new" in words_of(tokens)))))
+    )
 
 
 def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
@@ -123,7 +134,7 @@ def _is_sound(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field])
         points = used.get(at - 1) is not field and token.word in english.REFERRING | {"one"}
         return not points and token.word not in ("if", "unless", "but", "only")
     # A name is a short noun phrase: not "a moment", "a refund", "my office", or half a sentence.
-    run = [each for each in used if used[each] is field and tokens[each].word not in (*english.STOP, "&")]
+    run = [each for each in used if used[each] is field and tokens[each].word not in LINKS]
     is_no_thing = len(run) == 1 and token.stem in ACTING | english.SORTS and WISH in profile.weights and not field.kind
     is_vague = token.stem in english.VAGUE or before == "them" or (before in ("my", "our") and field.kind)
     return at not in run or not (is_no_thing or is_vague or (len(run) > LONGEST_NAME and field.type != "array"))
@@ -182,5 +193,5 @@ def _suits_its_value(profile: Profile, tokens: Tokens, at: int, used: dict[int, 
         is_a_source = WISH in profile.weights and tokens[at + 1].proper and not ROLES["to"] & names
         return word in own or field.kind == "date" or is_a_source or bool(profile.own & english.TAKING)
     if word in ("up", "down") and any(token.verb for token in tokens):
-        return True
+        return not (at + 1 in used and measures and "set" in profile.verbs)
     return word in own or (word in ("to", "by", "from", "over", "under", "about") and not measures)

@@ -71,15 +71,15 @@ ONCE_MORE = words("again another more same too also")
 # These are no part of a name, and leave a request as it is.
 ASIDES = words(
     """single kind kinds sir mate chef altogether buddy dude bro man guys lol quick quickly immediately right straight
-    away go takeaway takeout to-go both towards ending starting worth between thanks full whole entire unit units eating
-    one ones through delivered money number customer account we're going ends there'll"""
+    both towards ending starting worth between thanks full whole entire unit units eating one ones through delivered
+    money number customer account we're going ends there'll"""
 )
-FILLER = HARMLESS - words("very only too") | ASIDES | words("new cheapest priciest best first last all")
+FILLER = HARMLESS - words("very only too") | ASIDES | words("new all")
 # These are no part of a name either, but may matter.
 ADVERBS = words(
     """probably possibly yet ago already earlier once usually sometimes someday never nope nah extra less fewer soon
     ever always often enough quite almost nearly even still anyway anymore ahead behind elsewhere somewhere overnight
-    twice"""
+    next twice away takeaway takeout to-go"""
 )
 # What is asked about, and not asked for.
 INFORMATION = stems(
@@ -90,7 +90,7 @@ INFORMATION = stems(
 VAGUE = (INFORMATION | stems(" ".join(SMALL_TALK))) | stems(
     """moment minute second sec question idea hand break favor favour bill receipt manager bit think look people problem
     issue complaint chance word way thing stuff someone anyone everyone nobody nothing everything whatever whichever
-    other own such most least better worse worst old older new newer usual myself yourself next few several half double
+    other own such most least better worse worst old older new newer usual myself yourself few several half double
     mistake wrong yen won dollar euro"""
 )
 # Alone, these name a sort of thing, and no one thing.
@@ -152,27 +152,27 @@ SAME_MEANING = """close shut | slot opening | price damage | end close finish | 
     expensive cheap cheaper | weather forecast rain temperature sunny snow hot cold warm umbrella | status track
     progress where | sell offer serve available stock | free available | complete finish done | remind reminder | refund
     reimburse | meeting event appointment calendar schedule | song track music playback | dice die | temperature temp |
-    ticket seat | leave holiday vacation | movie film | photo picture image | define definition meaning mean | translate
-    say | leave depart departure | flight fly plane | folder directory | ticket issue bug | hotel room stay | task todo
-    | person user customer who | summary summarize summarise | taxi cab ride | parcel package shipment delivery | pay
-    payment send | late delay | skip next | create open file raise | journey trip route travel directions | ship send
-    sent post deliver | light lamp | renew extend | grade mark score | heat heating thermostat cool warm | stock share
-    trade | block freeze | cart basket | rent hire | borrow lend loan | pay settle | move push bump shift | book enrol
-    register join sign | freeze pause suspend hold | approve accept authorize | reject decline deny | place spot seat
-    slot | close resolve | unlock open | lock secure | redirect reroute forward | play shuffle | withdraw take | deposit
-    put | collect pickup | refill renew repeat | assign give hand | use apply redeem | save add | share send post | tell
-    message | turn rotate | flip toss | mute silence | heat preheat warm | navigate directions | storage space | start
-    kick trigger | follow subscribe | switch upgrade | withdraw drop | cancel unsubscribe | grant give | pickup pick |
-    enrol put | wake alarm | meal eat ate food | author wrote written | info information detail facts | person contact |
-    set preheat | search query | score result | distance far | open hours | duration long | list catalog | age old |
-    speed fast | height tall | weight weigh heavy | register subscribe | resize grow enlarge bump raise | set raise
-    lower bump dim | set move | keep hold | retry run | add put top | file submit | wallet credit | deploy ship release
-    | transfer pay | contain ingredient allergen nutrition | buy collect | log record submit | remind nudge | invoice
-    bill | bag suitcase | remind task | hire book | read open | forward send fwd | cancel stop remove | set mark | wipe
-    erase | set enable disable | owe bill | cancel kill | change switch | transaction spend spent | fine fee |
-    mark record | concert gig playing | message mail email | class lesson teaching | lend borrow checkout | report flag
-    | invite add | claim file | increase raise boost | decrease lower reduce | unblock unfreeze | confirm approve |
-    balance left remaining | history recent"""
+    ticket seat | sell sale sold | leave holiday vacation | movie film | photo picture image | define definition meaning
+    mean | translate say | leave depart departure | flight fly plane | folder directory | ticket issue bug | hotel room
+    stay | task todo | person user customer who | summary summarize summarise | taxi cab ride | parcel package shipment
+    delivery | pay payment send | late delay | skip next | create open file raise | journey trip route travel directions
+    | ship send sent post deliver | light lamp | renew extend | grade mark score | heat heating thermostat cool warm |
+    stock share trade | block freeze | cart basket | rent hire | borrow lend loan | pay settle | move push bump shift |
+    book enrol register join sign | freeze pause suspend hold | approve accept authorize | reject decline deny | place
+    spot seat slot | close resolve | unlock open | lock secure | redirect reroute forward | play shuffle | withdraw take
+    | deposit put | collect pickup | refill renew repeat | assign give hand | use apply redeem | save add | share send
+    post | tell message | turn rotate | flip toss | mute silence | heat preheat warm | navigate directions | storage
+    space | start kick trigger | follow subscribe | switch upgrade | withdraw drop | cancel unsubscribe | grant give |
+    pickup pick | enrol put | wake alarm | meal eat ate food | author wrote written | info information detail facts |
+    person contact | set preheat | search query | score result | distance far | open hours | duration long | list
+    catalog | age old | speed fast | height tall | weight weigh heavy | register subscribe | resize grow enlarge bump
+    raise | set raise lower bump dim | set move | keep hold | retry run | add put top | file submit | wallet credit |
+    deploy ship release | transfer pay | contain ingredient allergen allergy allergic nutrition | buy collect | log
+    record submit | remind nudge | invoice bill | bag suitcase | remind task | hire book | read open | forward send fwd
+    | cancel stop remove | set mark | wipe erase | set enable disable | owe bill | cancel kill | change switch |
+    transaction spend spent | fine fee | mark record | concert gig playing | message mail email | class lesson teaching
+    | lend borrow checkout | report flag | invite add | claim file | increase raise boost | decrease lower reduce |
+    unblock unfreeze | confirm approve | balance left remaining | history recent"""
 SYNONYMS = [stems(group) for group in SAME_MEANING.split("|")]
 
 # What a parameter's name says about its value.
@@ -221,8 +221,9 @@ OPPOSITES = table(
     eat dine"""
 )
 UNITS = CURRENCIES | words("yen won dollars euros km kg g cm mm kcal minutes seconds hours percent c f")
+MONEY = stems("dollar euro pound yen won")
 PERIODS = stems("second minute hour day night week weekend month year")
-MEASURES = PERIODS | stems("o'clock pm am dollar euro pound yen won % $ € £ ¥")
+MEASURES = PERIODS | MONEY | stems("o'clock pm am % $ € £ ¥")
 OPERATORS = {"plus": "+", "minus": "-", "times": "*", "x": "*", "multiplied": "*", "divided": "/"}
 OPERATORS |= {"over": "/", "power": "**", "squared": "** 2", "×": "*", "÷": "/", "^": "**"}
 OPERATORS |= {sign: sign for sign in ("+", "-", "*", "/", "**", "(", ")")}
@@ -231,7 +232,7 @@ OPERATIONS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**":
 # Each picks a record from a list: by which field, and from which end.
 PRICE, SPEED, MERIT = stems("price cost fare total"), stems("duration minutes"), stems("rating score stars")
 SUPERLATIVES = {"cheapest": (PRICE, 0), "priciest": (PRICE, -1), "dearest": (PRICE, -1), "best": (MERIT, -1)}
-SUPERLATIVES |= {"first": (frozenset(), 0), "last": (frozenset(), -1)}
+SUPERLATIVES |= {word: (frozenset(), end) for end, word in enumerate(("last", "first", "second", "third"), -1)}
 SUPERLATIVES |= {"fastest": (SPEED, 0), "earliest": (stems("time departs departure date"), 0)}
 
 
@@ -263,6 +264,8 @@ REPLIES = {
     "which_option": "Which {name}: {options}?",
     "which_value": "Which {name}?",
     "how_many": "How many?",
+    "how_many_of": "How many {name}?",
+    "adds": "What I did before still stands.",
     "greets": "Hello. What can I do for you?",
     "welcomes": "You are welcome.",
     "parts": "Goodbye.",

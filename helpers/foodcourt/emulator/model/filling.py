@@ -39,7 +39,8 @@ def fill(profile: Profile, tokens: Tokens, fields: tuple[Field, ...] = (), least
             is_marked = item.numeric or tokens[span.start].proper or stem(word_at(tokens, span.end)) in profile.own
             is_evident = not profile.acts and rivals == 1 and is_marked
             is_free = needed or is_evident or item is not field or (item.numeric and tokens[span.start - 1].verb)
-            if span.score >= max(least, 0 if is_free else weights.SURE) and fits(item, span.value):
+            is_left_out = word_at(tokens, span.start - 1) in ("except", "not", "without") and item.type != "boolean"
+            if span.score >= max(least, 0 if is_free else weights.SURE) and fits(item, span.value) and not is_left_out:
                 offers.append((-span.score - weights.REQUIRED * needed, order, span.start, span, field))
     taken: dict[Field, list[Span]] = {}
     used: dict[int, Field] = {}

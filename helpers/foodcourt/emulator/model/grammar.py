@@ -20,13 +20,13 @@ AT_THE_END = r"(?= \W| $| thank| please)"
 COURTESY = re.compile(
     r"(?<!\S)"
     + either(
-        rf"""kindly, asap, as well, as soon as (?:possible|you can), if possible, if that (?:is )?(?:ok\w*|alright),
-        (?:when|whenever|if|while) you(?:'re \w+| can| could| would| don't mind| \w+ a \w+|(?:'d| would) be so
-        kind){AT_THE_END}, (?:many )?(?:thanks|thank you|cheers|ta)(?: \w+ much| a \w+| in advance)?{AT_THE_END},
-        too{AT_THE_END}, (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END}, would
-        be (?:great|good|lovely|perfect){AT_THE_END}, should do(?: it)?, to \w+ (?:me|us) (?:up|going|over), for
-        (?:me|us|myself)(?: and (?:my|our|the) \w+)?, for (?:lunch|dinner|here|good), at the moment, while (?:i|we)
-        wait, to (?:eat|have) (?:now|here|in)"""
+        rf"""kindly, asap, (?:right|straight) away, as well, as soon as (?:possible|you can), if possible, if that (?:is
+        )?(?:ok\w*|alright), (?:when|whenever|if|while) you(?:'re \w+| can| could| would| don't mind| \w+ a \w+|(?:'d|
+        would) be so kind){AT_THE_END}, (?:many )?(?:thanks|thank you|cheers|ta)(?: \w+ much| a \w+| in
+        advance)?{AT_THE_END}, too{AT_THE_END}, (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)?
+        (?:all|it){AT_THE_END}, would be (?:great|good|lovely|perfect){AT_THE_END}, should do(?: it)?, to \w+ (?:me|us)
+        (?:up|going|over), for (?:me|us|myself)(?: and (?:my|our|the) \w+)?, for (?:lunch|dinner|here|good), at the
+        moment, while (?:i|we) wait, to (?:eat|have) (?:now|here|in)"""
     )
 )
 LEAD_IN = re.compile(

@@ -83,6 +83,8 @@ REPLIES = {
     "which_option": "{name} 값을 골라 주세요: {options}",
     "which_value": "{name} 값은 무엇인가요?",
     "how_many": "몇 개 드릴까요?",
+    "how_many_of": "{name} 값은 얼마인가요?",
+    "adds": "앞서 처리한 것은 그대로 남습니다.",
     "greets": "안녕하세요. 무엇을 도와드릴까요?",
     "welcomes": "천만에요.",
     "parts": "안녕히 가세요.",

@@ -8,7 +8,7 @@ from foodcourt.emulator.model import english, korean, korean_words
 from foodcourt.emulator.model.english import content_stems, stem
 from foodcourt.emulator.model.spelling import respelled
 from foodcourt.emulator.model.tokens import LONGEST_TEXT, Token, Tokens, ends_of, tokenize
-from foodcourt.emulator.model.tools import Profile
+from foodcourt.emulator.model.tools import Profile, sorts_in
 
 KOREAN_REPLIES = english.REPLIES | korean_words.REPLIES
 # The commonest words of a request in other languages that use the Latin alphabet, and in no English one.
@@ -48,7 +48,7 @@ def read(text: str, profiles: Sequence[Profile] = ()) -> Tokens:
     """A Korean word that sounds like an enum's value or a tool's prefix counts as that, and keeps its own spelling."""
     if not is_korean(text):
         return respelled(tokenize(text), tuple(profiles))
-    known = sorted({word for profile in profiles for word in profile.prefix | profile.options})[:MOST_LOANWORDS]
+    known = sorted({word for p in profiles for word in p.prefix | p.options | sorts_in(p)})[:MOST_LOANWORDS]
     tokens: list[Token] = []
     for token in tokenize(korean.to_english(ends_of(text))):
         at, word = korean.loanword(token.text, known) if token.kind == "word" else (0, "")

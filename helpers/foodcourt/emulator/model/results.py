@@ -93,14 +93,15 @@ def value_in(record: Record, field: Field) -> Any:
 def superlative(tokens: Tokens) -> str | None:
     # "First" and "last" pick a record only after "the".
     pairs = zip(["", *(token.word for token in tokens)], tokens, strict=False)
-    return next((t.word for a, t in pairs if t.word in SUPERLATIVES and (a == "the" or SUPERLATIVES[t.word][0])), None)
+    words = (t.word for a, t in pairs if t.word in SUPERLATIVES and (a in ("the", "my") or SUPERLATIVES[t.word][0]))
+    return next(words, None)
 
 
 def pick(records: Sequence[Record], word: str) -> Record | None:
     """The cheapest record, the fastest..."""
     measures, end = SUPERLATIVES[word]
     if not measures:
-        return records[end] if records else None
+        return records[end] if len(records) > max(end, 0) else None
     measured = []
     for record in records:
         values = [value for key, value in record.items() if content_stems(str(key)[:100]) & measures]
@@ -115,11 +116,8 @@ def recall(field: Field, earlier: Sequence[Exchange]) -> Any:
         for records in (exchange.records, [exchange.arguments]):
             values = [value for record in records if (value := value_in(record, field)) is not None]
             if values:
-                return (
-                    values[0]
-                    if len(values) == 1 or (records[0] is exchange.value and value_in(records[0], field) is not None)
-                    else None
-                )
+                is_one = len(values) == 1 or (records[0] is exchange.value and value_in(records[0], field) is not None)
+                return values[0] if is_one else None
     return None
 
 
@@ -132,6 +130,14 @@ def recall_best(field: Field, earlier: Sequence[Exchange], word: str, sort: froz
         if best := pick([r for r in fitting if value_in(r, field) is not None], word):
             return value_in(best, field)
     return None
+
+
+def recall_described(field: Field, earlier: Sequence[Exchange], word: str | None, about: frozenset[str]) -> Any:
+    """The id of "the first one", or of the only result that holds the words of "the green tea"."""
+    records = {repr(value): r for e in earlier for r in e.records if (value := value_in(r, field)) is not None}
+    fitting = [record for record in records.values() if about <= content_stems(" ".join(_texts(record)))]
+    record = pick(fitting, word) if word else fitting[0] if len(fitting) == 1 else None
+    return value_in(record, field) if record else None
 
 
 def as_listed(field: Field, value: Any, earlier: Sequence[Exchange]) -> str | None:
@@ -182,7 +188,9 @@ def ask(missing: Sequence[Field], twins: Sequence[Profile]) -> list[Sentence]:
     questions = [] if missing else [say("which_tool", tools=listed([twin.name for twin in twins[:MOST_ITEMS]], "or"))]
     for field in missing:
         options = listed([_phrase(option, 1) for option in field.options[:MOST_ITEMS]], "or")
-        kind = "which_option" if options else "how_many" if field.kind == "count" else "which_value"
+        measures = field.numeric and not field.kind and (field.name.endswith("s") or field.name in english.UNITS)
+        kind = "how_many" if field.kind == "count" else "how_many_of" if measures else "which_value"
+        kind = "which_option" if options else kind
         kind = "yes_or_no" if field.type == "boolean" else kind
         questions.append(say(kind, name=" ".join(name_words(field.name)) or "value", options=options))
     return [say("asks"), *questions]

@@ -79,6 +79,8 @@ def values_for(commands: Sequence[str], skill: Skill, dialogue: Sequence[Message
     properties = {name: {"type": "integer" if NUMERIC.search(name) else "string"} for name in names}
     tool = Tool(skill.name, skill.description, {"type": "object", "properties": properties, "required": names})
     profile = profile_of(tool)
+    if commands and {clause.mood for clause in clauses_in(read(dialogue[0].text))} == {"hedge"}:
+        return spoken([say("no_request")], replies_for(dialogue[0].text))
     # With no values to take, it is held back only by words about its own act: "Has it been refunded?"
     own = profile.verbs & english.ACTING - english.LIGHT
     if not names and not (commands and profile.acts and own & {token.stem for token in read(dialogue[0].text)}):

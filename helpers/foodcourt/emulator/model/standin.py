@@ -14,7 +14,7 @@ from foodcourt.emulator.model import english, grammar, korean, languages, result
 from foodcourt.emulator.model.choosing import choose
 from foodcourt.emulator.model.clauses import MOST_PIECES, Clause, after, clauses_in, is_small_talk, with_plain_courtesy
 from foodcourt.emulator.model.completing import Request, completed, lookup
-from foodcourt.emulator.model.consent import doubts
+from foodcourt.emulator.model.consent import doubts, was_just_done
 from foodcourt.emulator.model.conversation import Message, ModelFailure, Prompt, Sentence, ToolCall, ToolResult, Turn
 from foodcourt.emulator.model.english import content_stems, name_words
 from foodcourt.emulator.model.filling import fill
@@ -87,11 +87,12 @@ def _take_answer(requests: list[Request], tokens: Tokens, profiles: Profiles) ->
         return False
     request, asked = requests[-1], _next_turn(requests, profiles)
     confirms, answers_no = asked.says("confirms"), asked.says("yes_or_no") and len(said) == 1
-    if not asked.says("asks") or (confirms and jobs and not agrees and "correction" not in moods):
+    corrects = "correction" in moods or (confirms and "hedge" in moods and any(t.kind == "number" for t in tokens))
+    if not asked.says("asks") or (confirms and jobs and not (agrees or corrects)):
         return False
     if confirms and agrees:
         request.agreed.append(asked.sentences[-1])
-    elif "correction" in moods or answers_no:
+    elif corrects or answers_no:
         request.answers.append(tokens if answers_no else clauses_in(tokens, profiles)[-1].tokens)
     elif "hedge" in moods or (said & {"no", "nothing", "none", "cancel", "stop", "don't"} and len(said) < 4):
         request.declined = True
@@ -153,7 +154,8 @@ def _question(jobs: list[Job], spare: list[Clause], requests: list[Request]) -> 
     if not found or (confirm := results.read_back([job.call for job in acts])) in requests[-1].agreed:
         return []
     words = " ".join([*dict.fromkeys(token.text for odd in found for token in odd)][:MOST_PIECES])
-    return [say("asks"), *([say("unsure_of", words=words)] if words else []), confirm]
+    adds = [say("adds")] if any(was_just_done(job, requests) for job in acts) else []
+    return [say("asks"), *([say("unsure_of", words=words)] if words else []), *adds, confirm]
 
 
 def _on_course(round_: list[Exchange], planned: Sequence[ToolCall], profiles: Profiles) -> bool:
@@ -171,6 +173,8 @@ def _without_tools(requests: list[Request], profiles: Profiles) -> list[Sentence
     tokens, said = requests[-1].tokens, words_of(requests[-1].tokens)
     if languages.is_foreign(requests[-1].text):
         return [say("other_language")]
+    if "no" in said and is_small_talk(tuple(token for token in tokens if token.word != "no")):
+        return [say("declined")]
     if is_small_talk(tokens):
         thanks, parts = said & {"thanks", "thank", "cheers"}, said & {"bye", "goodbye"}
         return [say("welcomes" if thanks else "parts" if parts else "greets")]

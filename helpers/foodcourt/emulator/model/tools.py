@@ -108,12 +108,19 @@ def _acts(name: list[str], title: Sequence[str], opening: list[str], description
     # A verb shows by its object, as in "Evict a tenant" and "Handles refunds", or by leading the name too.
     has_object = opening[1] in english.ARTICLES or (opening[0].endswith("s") and stem(opening[1]) in ACTING)
     leads = first == name[0] and re.search(f"^un|ate$|ize$|ify$|^{re.escape(title[0])}s$", opening[0])
-    leads = leads or ([first] == name and opening[1].endswith("s") and opening[1] not in STOP)
+    has_object |= [first] == name and opening[1].endswith("s") and opening[1] not in STOP
     is_verb = (has_object or leads or first in ACTING or (not first and name[1:])) and first not in ANSWERING | READING
     # `snow_report`, `now_playing` and `exchange_rate`, "The rate between two currencies", hold no verb.
     is_noun = opening[0] in english.ARTICLES or (title[-1] in english.OFTEN_NOUNS and not name[1:] and title[1:])
     is_noun = is_noun or any(stem(word) == name[0] and word.endswith("ing") for word in title)
     return bool(is_verb or WARNING.search(description) or (name[0] in ACTING and not (first and is_noun)))
+
+
+@lru_cache(maxsize=2048)
+def sorts_in(profile: Profile) -> frozenset[str]:
+    """What a tool lists by, if it has no enum: "such as tea or coffee"."""
+    given = re.findall(r"(\w+) or (\w+)", " ".join(field.description for field in profile.fields))
+    return frozenset(stem(word.lower()) for pair in given for word in pair if profile.description.startswith("List"))
 
 
 @lru_cache(maxsize=4096)

@@ -10,14 +10,15 @@ from foodcourt.emulator.model.english import ALIASES, ROLES, STOP, content_stems
 from foodcourt.emulator.model.forms import as_expression, as_form
 from foodcourt.emulator.model.schema import Field
 from foodcourt.emulator.model.tokens import MONTH, Tokens, shape_of, text_of, word_at, words_of
-from foodcourt.emulator.model.tools import EXAMPLE, Profile, synonyms
+from foodcourt.emulator.model.tools import EXAMPLE, Profile, sorts_in, synonyms
 
 OPENS_TEXT = english.words(": saying says that about to called named titled because for")
 NO_NAMES = STOP | english.ASIDES | english.ADVERBS | english.WAVERING | english.TELLING | english.SUPERLATIVES.keys()
 FORMAL = ("date", "time", "email", "url", "phone")
 # A name, in the letters of `_letter`: "Bank of Ghana", "Hotel Adler", "green tea", "salt & vinegar".
 NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|a?n(?:&(?=n)|t*))+")
-NO_NOUN = re.compile("...[^e]ed$|(?:ful|al|ent|ate|ive|ous|ct)ly$")
+# At the end of a name, these are said of the thing: "Is the soup safe for me?"
+NO_NOUN = re.compile("(?:..[^e]ed|(?:ful|al|ent|ate|ive|ous|ct)ly|-free|^(?:safe|spicy|vegan|good|available))$")
 LONGEST_OPTION = 6
 Names = list[tuple[int, int]]
 
@@ -79,6 +80,8 @@ def spans(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Itera
         yield from [Span(*found, weights.CERTAIN)] if (found := as_expression(tokens)) else ()
     elif field.type == "string":
         yield from _literals(field, tokens, profile)
+        sorts = sorts_in(profile) & field.description_stems
+        yield from (Span(at, at + 1, t.word, weights.BY_FORM) for at, t in enumerate(tokens) if t.stem in sorts)
         yield from _names(field, tokens, names) if field.kind not in FORMAL else ()
         yield from _texts(field, tokens, names, profile) if field.kind in ("text", "query") else ()
 
@@ -92,6 +95,11 @@ def _numbers(field: Field, tokens: Tokens, names: Names, profile: Profile) -> It
             if unit - field.units - field.description_stems and (field.kind or field.units & english.MEASURES):
                 continue
             if field.kind == "count" and before in ("at", "by", "in", "under", "over", "table"):
+                continue
+            # "One of them" and "2 tasks" count things, and are neither an id nor a sum of money.
+            counts = token.word == "one" or (after == "of" and word_at(tokens, at + 2) in english.REFERRING)
+            is_plural = word_at(tokens, at + 1).endswith("s") and after in profile.own - english.VERBS
+            if (field.kind == "id" and (counts or is_plural)) or (field.units & english.MONEY and counts and not unit):
                 continue
             of_a_thing = after in (*profile.labels, *profile.options, "of") or any(0 < n - at < 4 for n, _ in names)
             # In "Subtract 3 from 10" the 10 is the first operand.
@@ -122,7 +130,12 @@ def _switches(field: Field, tokens: Tokens) -> Iterator[Span]:
     for at, token in enumerate(tokens):
         bare = token.word.removeprefix("non-")
         pair = bare + word_at(tokens, at + 1) in (joined, *own) or {stem(bare), stem(word_at(tokens, at + 1))} <= own
-        if (pair or bare == joined or stem(bare) in own) and at >= end:
+        if token.word in ("on", "off", "enable", "disable") and field.name_stems & english.ON_OR_OFF:
+            # The "on" of "off on the porch" is no switch.
+            yield Span(
+                at, at + 1, token.word in ("on", "enable"), weights.LIKELY if token.word == "on" else weights.BY_FORM
+            )
+        elif (pair or bare == joined or stem(bare) in own) and at >= end:
             start, end = at, min(at + 1 + pair, len(tokens))
             while word_at(tokens, start - 1) in english.HARMLESS | {"include", "need"} and at - start < 2:
                 start -= 1
@@ -131,8 +144,6 @@ def _switches(field: Field, tokens: Tokens) -> Iterator[Span]:
             yield Span(start - 1 if before else at, end + after, is_on, weights.CERTAIN)
         elif any(token.stem in english.OPPOSITES.get(word, ()) for word in name_words(field.name)):
             yield Span(at, at + 1, False, weights.BY_FORM)
-        elif token.word in ("on", "off", "enable", "disable") and field.name_stems & english.ON_OR_OFF:
-            yield Span(at, at + 1, token.word in ("on", "enable"), weights.BY_FORM)
         elif token.word in ("yes", "no", "true", "false") and field.required:
             yield Span(at, at + 1, token.word in ("yes", "true"), weights.PLAIN)
 
@@ -193,7 +204,9 @@ def _names(field: Field, tokens: Tokens, names: Names) -> Iterator[Span]:
             # Whoever writes one name with a capital writes a person's so.
             score += weights.POSSIBLE if proper else weights.UNLIKELY * any(token.proper for token in tokens)
         elif not field.kind:
-            score += weights.BY_PLACE * (before.endswith(("0 ", "in the ", "does the ")) - (before == "for my "))
+            score += weights.BY_PLACE * (
+                before.endswith(("0 ", "a ", "an ", "in the ", "is the ", "does the ")) - (before == "for my ")
+            )
         if field.kind != "id" or text.isupper():
             yield Span(start, end, text, score)
 
