@@ -52,7 +52,11 @@ def kitchen_tools(kitchen: Kitchen | None = None) -> list[Any]:
 
     @tool
     def get_menu(stall: str) -> Json:
-        """List the dishes that a stall sells, with their prices."""
+        """List the dishes that a stall sells, with their prices.
+
+        Args:
+            stall: The stall's name, such as udon or ramen.
+        """
         return (kitchen or Kitchen()).get_menu(stall)
 
     @tool
