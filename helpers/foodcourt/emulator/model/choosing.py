@@ -31,7 +31,9 @@ def tools_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_to
         lent |= dict.fromkeys(content_stems(last_tool), 1.0)
     if lent:
         # A clause that names a tool itself borrows little, and never a twin's side.
-        sides = {word for p in profiles for word in p.prefix} | {t.stem for t in clause.tokens if t.familiar}
+        sides = {word for p in profiles for word in p.prefix} | {
+            t.stem for each in (clause, *lenders) for t in each.tokens if t.familiar
+        }
         own = rank(allowed, {word: wanted[word] for word in wanted.keys() - lent.keys() - sides - {WISH}})
         share = weights.AS_VAGUE * (not tail) if max(own.values(), default=0) >= weights.IN_DESCRIPTION else 1.0
         wanted = {word: lent[word] * (weights.AS_VAGUE if word in sides else share) for word in lent} | wanted

@@ -97,7 +97,7 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
     for at, piece in enumerate(pieces):
         words, later = after(grammar.LEAD_IN, piece), shape_of(sum(pieces[at + 1 :], ()))
         lead |= words_of(piece[: len(piece) - len(words)])
-        polite = bool(words_of(piece) & {"please"} or later.startswith(", please "))
+        polite = bool(words_of(piece) & {"please"} or re.match(r", please (?:\W|$)", later))
         thanks = "thanks" in words_of(piece) or later.startswith(", thanks ")
         while word_at(words, len(words) - 1) in ("please", "thanks"):
             words = words[:-1]
@@ -109,13 +109,17 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
         stage += bool(last and lead & {"then", "afterwards"})
         # "Lovely, thanks" asks for nothing.
         polite |= thanks and _names_things(words)
-        doubts = not polite and bool(re.match(r"[^.!\n]*\?", later))
+        doubts = not (polite or (last and last.mood == "command" and "and" in lead)) and bool(
+            re.match(r"[^.!\n]*\?", later)
+        )
         # The second "order" of "Cancel order 5 and order 6" is no more a verb than the first.
         nouns = {token.stem for token in last.tokens if not token.verb} if last and "and" in lead else set()
         mood, kept = _mood(words, verbs - nouns, doubts=doubts)
         clause = Clause(mood, kept, lead | (words_of(words) - words_of(kept)) & {"to"}, stage, at)
         if retracted and (clause.mood == "fragment" or clause.verb in ("make", "chang")):
             clause.mood = "correction"
+        elif clause.mood == "fragment" and lead >= {"thanks", ","} and last and words[0].proper and not words[2:]:
+            clause.mood = "remark"  # A signature.
         elif last and last.stage == stage and _goes_on(clause, last, polite=polite):
             clause.mood, clause.head = last.mood, last.root
         elif clause.mood == "fragment" and (polite or doubts):

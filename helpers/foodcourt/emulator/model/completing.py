@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
-from foodcourt.emulator.model import english, weights
-from foodcourt.emulator.model.clauses import MOST_PIECES, clauses_in
+from foodcourt.emulator.model import english, grammar, weights
+from foodcourt.emulator.model.clauses import MOST_PIECES, after, clauses_in
 from foodcourt.emulator.model.conversation import Sentence, ToolCall
 from foodcourt.emulator.model.english import content_stems
 from foodcourt.emulator.model.filling import fill
@@ -110,16 +111,20 @@ def _from_context(job: Job, wanted: Field, requests: list[Request], earlier: lis
 def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
     """A value from another clause, as in "My name is Ana". Of two it takes neither."""
     clauses = [clause for clause in clauses_in(request.tokens, profiles) if clause is not job.clause]
+    before = list(takewhile(lambda clause: clause is not job.clause, clauses_in(request.tokens, profiles)))
     # "He should not be an admin" gives no role.
     clauses = [c for c in clauses if not (wanted.options and re.search(r"\b(?:not?|never) |n't ", shape_of(c.tokens)))]
-    # Plain words are too easily taken for a name: "I'm hungry".
+    # Plain words are too easily taken for a name, as in "I'm hungry", and so is a signature after the request.
     is_name = wanted.type == "string" and not wanted.options and (job.profile.acts or wanted.kind == "person")
-    sure = tuple(str(t.value) for t in request.tokens if t.kind != "word" or t.familiar or t.text[0].isupper())
+    is_name = is_name and "name" not in words_of(request.tokens)
+    sure = [str(t.value) for t in request.tokens if t.kind not in ("word", "mark")]
+    for clause in clauses if wanted.kind == "person" else before:
+        sure += [token.text for token in clause.tokens if token.familiar or token.text[0].isupper()]
     rivals = [t for t in request.tokens if t.kind == wanted.kind and t.value not in job.arguments.values()]
     for least in (weights.SURE, weights.REFERRED) if len(rivals) < 2 else ():
         found = (fill(job.profile, clause.tokens, (), least).arguments.get(wanted.name) for clause in clauses)
         values = [value for value in found if value is not None and value not in job.arguments.values()]
-        if values := [v for v in values if not is_name or v.endswith(sure) or "name" in words_of(request.tokens)]:
+        if values := [v for v in values if not is_name or v.endswith(tuple(sure))]:
             return values[0] if all(value == values[0] for value in values) else None
     return None
 
@@ -164,7 +169,7 @@ def _twin_meant(job: Job, answers: list[Tokens], earlier: Sequence[Exchange]) ->
 
 def _answered(job: Job, answer: Tokens) -> dict[str, Any]:
     """An answer goes to the missing values first, and what is left of it may correct the others."""
-    whole, text = arguments_for(job.profile, answer), text_of(answer).rstrip(".!")
+    whole, text = arguments_for(job.profile, answer), text_of(after(grammar.NAMING, answer)).rstrip(".!")
     if not job.missing:
         return {} if job.twins else whole
     asked, first = fill(job.profile, answer, tuple(job.missing)), job.missing[0]
@@ -176,10 +181,10 @@ def _answered(job: Job, answer: Tokens) -> dict[str, Any]:
 
 def _picked_field(job: Job, word: str, profiles: Profiles) -> Field | None:
     """The parameter that "the cheapest one" stands for, if it is another tool that lists such things."""
-    after = job.tokens[[token.word for token in job.tokens].index(word) + 1 :][:1]
+    following = job.tokens[[token.word for token in job.tokens].index(word) + 1 :][:1]
     for wanted in job.profile.fields:
         value = job.arguments.get(wanted.name)
-        vague = value is None or any(str(value).startswith(token.text) for token in after)
+        vague = value is None or any(str(value).startswith(token.text) for token in following)
         if wanted.required and vague and _suppliers(job, wanted, profiles):
             return wanted
     return None

@@ -34,10 +34,18 @@ def doubts(job: Job, acts: list[Job], spare: list[Clause], requests: list[Reques
     odd += [token for clause in loose if _matters(clause, job, known) for token in clause.tokens]
     borrowed = [f for f in job.profile.fields if f.name in job.arguments.keys() - own.keys() and not request.answers]
     unsure = _is_indirect(job) or _may_undo_or_repeat(job, acts, borrowed, requests) or len(request.text) > LONGEST_TEXT
-    # "Send Ana and Bo $20" may be $20 each, and "two teas and coffee" may be two coffees.
-    uncounted = job.clause.head and not words_of(job.tokens) & english.ARTICLES and is_counted(job.clause.head.tokens)
-    shares = acts[1:] and any("amount" in f.name or (uncounted and f.kind == "count") for f in borrowed)
-    return odd if odd or unsure or shares or corrected else None
+    return odd if odd or unsure or corrected or _is_guessed(job, acts, borrowed) else None
+
+
+def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field]) -> bool:
+    """Whether the words leave open that the borrowed values are meant, or how many of a thing."""
+    said, own = words_of(job.tokens), fill(job.profile, job.tokens).arguments
+    points_back = own or said & (english.REFERRING | {"one"}) or job.clause.verb in job.profile.verbs
+    # "Send Ana and Bo $20" may be $20 each, and "two ham and cheese rolls" is hardly a ham and a cheese roll.
+    shares = acts[1:] and any("amount" in field.name for field in borrowed)
+    counts = any(field.kind == "count" for field in job.profile.fields) and is_counted(job.clause.root.tokens)
+    uncounted = job.clause.head and counts and not (is_counted(job.tokens) or said & english.ARTICLES)
+    return bool((borrowed and not points_back) or shares or uncounted)
 
 
 def was_just_done(job: Job, requests: list[Request]) -> bool:
@@ -64,11 +72,8 @@ def _is_indirect(job: Job) -> bool:
     free = any(f.kind == "text" and f.required for f in fill(profile, tokens).used.values())
     apart = any(token.kind == "quote" or token.word in ("saying", "about", ":") for token in tokens)
     named = any(t.stem in (profile.own if t.verb else profile.weights) for t in (*job.clause.root.tokens, *tokens))
-    return (
-        job.clause.mood == "remark"
-        or mentions
-        or (free and not (apart or (named and (job.clause.verb or "new" in words_of(tokens)))))
-    )
+    is_asked = apart or (named and (job.clause.verb or "new" in words_of(tokens)))
+    return job.clause.mood == "remark" or mentions or (free and not is_asked)
 
 
 def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
@@ -149,6 +154,7 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     token, before = tokens[at], shape_of(tokens[max(at - 5, 0) : at])
     if token.word in ("one", "ones"):
         counts = token.kind == "number" and any(field.kind == "count" for field in profile.fields)
+        counts = counts or word_at(tokens, at + 1) == "of"
         return bool(used[at - 1].options) or LISTED in known if at - 1 in used else not counts
     if token.kind == "number":
         return str(token.value) in known and any(field.parts for field in profile.fields)
@@ -167,10 +173,13 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     is_plain = token.kind in ("word", "ordinal") and token.word not in english.STOP and token.stem not in english.VAGUE
     is_plain = is_plain and not (token.familiar or token.proper or token.verb or token.stem in english.PERIODS)
     labels_an_id = at + 1 in used and tokens[at + 1].kind == "id" and tokens[at + 1].stem in profile.weights
-    if is_plain and ((labels_an_id and token.stem not in english.VERBS) or FOR_SOMEONE.search(before)):
+    is_object = (
+        at and (tokens[at - 1].verb or tokens[at - 1].word in english.ARTICLES) and token.stem not in english.VERBS
+    )
+    if is_plain and ((labels_an_id and is_object) or FOR_SOMEONE.search(before)):
         return token.word not in english.ADVERBS
     if is_measure(tokens, at) and token.stem in english.BULK:
-        return token.stem in profile.labels
+        return any(token.stem in field.units for field in profile.fields if field.numeric)
     if is_measure(tokens, at) and (at - 1 not in used or used[at - 1].kind == "count"):
         return token.stem in known or token.word not in english.UNITS
     filler = token.word in english.FILLER or (token.verb and token.stem in english.GENERIC)

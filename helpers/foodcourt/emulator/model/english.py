@@ -138,41 +138,42 @@ PHRASES = table(
     """call/off: cancel; take/off: remove; take/out: withdraw; get/rid: delete; put/aside set/aside: reserve; tick/off
     check/off cross/off: complete; jot/down write/down note/down: add; draw/up: create; ring/up: order; roll/out:
     deploy; sign/up count/in: register; send/back take/back: return; give/back pay/back: refund; shut/down: close;
-    pull/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off: sell"""
+    pull/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off:
+    sell"""
 )
 PHRASAL = {(stem(phrase.split("/")[0]), phrase.split("/")[1]): min(verb) for phrase, verb in PHRASES.items()}
-SAME_MEANING = """close shut | slot opening | price damage | end close finish | give pay | get show list check see view
-    look lookup fetch retrieve read display browse | find search look lookup locate | order buy purchase | book reserve
-    reservation | book schedule arrange | create make add new | add put insert append | change update edit modify set
-    adjust | change move reschedule postpone | delete remove erase drop clear discard rid | cancel abort scrap
-    cancellation drop | send email mail write | send text message notify sms | start begin launch run activate | stop
-    pause halt end | restart reboot | turn switch toggle | save store write record note remember | transfer send move
-    wire | calculate compute evaluate math arithmetic calculator | add sum plus total | subtract minus difference |
-    multiply product | divide quotient | average mean | convert exchange change | price cost charge fee fare quote total
-    expensive cheap cheaper | weather forecast rain temperature sunny snow hot cold warm umbrella | status track
-    progress where | sell offer serve available stock | free available | complete finish done | remind reminder | refund
-    reimburse | meeting event appointment calendar schedule | song track music playback | dice die | temperature temp |
-    ticket seat | sell sale sold | leave holiday vacation | movie film | photo picture image | define definition meaning
-    mean | translate say | leave depart departure | flight fly plane | folder directory | ticket issue bug | hotel room
-    stay | task todo | person user customer who | summary summarize summarise | taxi cab ride | parcel package shipment
-    delivery | pay payment send | late delay | skip next | create open file raise | journey trip route travel directions
-    | ship send sent post deliver | light lamp | renew extend | grade mark score | heat heating thermostat cool warm |
-    stock share trade | block freeze | cart basket | rent hire | borrow lend loan | pay settle | move push bump shift |
-    book enrol register join sign | freeze pause suspend hold | approve accept authorize | reject decline deny | place
-    spot seat slot | close resolve | unlock open | lock secure | redirect reroute forward | play shuffle | withdraw take
-    | deposit put | collect pickup | refill renew repeat | assign give hand | use apply redeem | save add | share send
-    post | tell message | turn rotate | flip toss | mute silence | heat preheat warm | navigate directions | storage
-    space | start kick trigger | follow subscribe | switch upgrade | withdraw drop | cancel unsubscribe | grant give |
-    pickup pick | enrol put | wake alarm | meal eat ate food | author wrote written | info information detail facts |
-    person contact | set preheat | search query | score result | distance far | open hours | duration long | list
-    catalog | age old | speed fast | height tall | weight weigh heavy | register subscribe | resize grow enlarge bump
-    raise | set raise lower bump dim | set move | keep hold | retry run | add put top | file submit | wallet credit |
-    deploy ship release | transfer pay | contain ingredient allergen allergy allergic nutrition | buy collect | log
-    record submit | remind nudge | invoice bill | bag suitcase | remind task | hire book | read open | forward send fwd
-    | cancel stop remove | set mark | wipe erase | set enable disable | owe bill | cancel kill | change switch |
-    transaction spend spent | fine fee | mark record | concert gig playing | message mail email | class lesson teaching
-    | lend borrow checkout | report flag | invite add | claim file | increase raise boost | decrease lower reduce |
-    unblock unfreeze | confirm approve | balance left remaining | history recent"""
+SAME_MEANING = """close shut | slot opening free availability | price damage | end close finish | give pay | get show
+    list check see view look lookup fetch retrieve read display browse | find search look lookup locate | order buy
+    purchase | book reserve reservation | book schedule arrange | create make add new | add put insert append | change
+    update edit modify set adjust | change move reschedule postpone | delete remove erase drop clear discard rid |
+    cancel abort scrap cancellation drop | send email mail write | send text message notify sms | start begin launch run
+    activate | stop pause halt end | restart reboot | turn switch toggle | save store write record note remember |
+    transfer send move wire | calculate compute evaluate math arithmetic calculator | add sum plus total | subtract
+    minus difference | multiply product | divide quotient | average mean | convert exchange change | price cost charge
+    fee fare quote total expensive cheap cheaper | weather forecast rain temperature sunny snow hot cold warm umbrella |
+    status track progress where | sell offer serve available stock | free available | complete finish done | remind
+    reminder | refund reimburse | meeting event appointment calendar schedule | song track music playback | dice die |
+    temperature temp | ticket seat | sell sale sold | leave holiday vacation | movie film | photo picture image | define
+    definition meaning mean | translate say | leave depart departure | flight fly plane | folder directory | ticket
+    issue bug | hotel room stay | task todo | person user customer who | summary summarize summarise | taxi cab ride |
+    parcel package shipment delivery | pay payment send | late delay | skip next | create open file raise | journey trip
+    route travel directions | ship send sent post deliver | light lamp | renew extend | grade mark score | heat heating
+    thermostat cool warm | stock share trade | block freeze | cart basket | rent hire | borrow lend loan | pay settle |
+    move push bump shift | book enrol register join sign | freeze pause suspend hold | approve accept authorize | reject
+    decline deny | place spot seat slot | close resolve | unlock open | lock secure | redirect reroute forward | play
+    shuffle | withdraw take | deposit put | collect pickup | refill renew repeat | assign give hand | use apply redeem |
+    save add | share send post | tell message | turn rotate | flip toss | mute silence | heat preheat warm | navigate
+    directions | storage space | start kick trigger | follow subscribe | switch upgrade | withdraw drop | cancel
+    unsubscribe | grant give | pickup pick | enrol put | wake alarm | meal eat ate food | author wrote written | info
+    information detail facts | person contact | set preheat | search query | score result | distance far | open hours |
+    duration long | list catalog | age old | speed fast | height tall | weight weigh heavy | register subscribe | resize
+    grow enlarge bump raise | set raise lower bump dim | set move | keep hold | retry run | add put top | file submit |
+    wallet credit | deploy ship release | transfer pay | contain ingredient allergen allergy allergic nutrition | buy
+    collect | log record submit | remind nudge | invoice bill | bag suitcase | remind task | hire book | read open |
+    forward send fwd | cancel stop remove | set mark | wipe erase | set enable disable | owe bill | cancel kill | change
+    switch | transaction spend spent | fine fee | mark record | concert gig playing | message mail email | class lesson
+    teaching | lend borrow checkout | report flag | invite add | claim file | increase raise boost | decrease lower
+    reduce | unblock unfreeze | confirm approve | balance left remaining | history recent"""
 SYNONYMS = [stems(group) for group in SAME_MEANING.split("|")]
 
 # What a parameter's name says about its value.
@@ -204,16 +205,16 @@ ALIASES = table(
     """usd: dollar buck $; eur: euro €; gbp: pound quid sterling £; jpy: yen ¥; krw: won ₩; inr: rupee; chf: franc; cny:
     yuan; en: english; fr: french; de: german; es: spanish; it: italian; ja: japanese; ko: korean; zh: chinese; pt:
     portuguese; km kilometers: kilometer kilometre km; m meters metres: meter metre m; mi: mile; kg kilograms: kilogram
-    kilo kg; g: gram; lb lbs: pound; ft: feet foot; cm: centimeter centimetre; oz: ounce; c celsius metric: celsius
-    centigrade c; f fahrenheit imperial: fahrenheit f; add + plus: plus sum add +; subtract - minus: minus subtract
-    difference away; multiply * times: times multiply product *; divide /: divide / quotient; high: urgent; large: big;
-    asc: ascending; desc: descending; guests people party passengers adults servings seats tickets players diners
-    attendees: people person guest adult passenger us party group ticket seat; amount price budget bill cost: dollar
-    euro pound yen won buck quid usd eur gbp $ € £ ¥; percent percentage rate tip discount brightness level: % percent;
-    temperature: degree; length: character; child: kid children; kilos: kg; hours: hr hrs h; gigabytes gb: gb gig;
-    weight: kg g lb; duration minutes: minute min; buy: purchase; vehicle: car van; up: raise; down: lower; vegetable
-    vegetarian: veggie; nonstop: direct; rating score: star rated; age: year old; outdoor: outside; takeaway takeout
-    togo: takeaway takeout togo take-away take-out to-go"""
+    kilo kg; g grams: gram g; lb lbs: pound; ft: feet foot; cm: centimeter centimetre; oz: ounce; c celsius metric:
+    celsius centigrade c; f fahrenheit imperial: fahrenheit f; add + plus: plus sum add +; subtract - minus: minus
+    subtract difference away; multiply * times: times multiply product *; divide /: divide / quotient; high: urgent;
+    large: big; asc: ascending; desc: descending; guests people party passengers adults servings seats tickets players
+    diners attendees: people person guest adult passenger us party group ticket seat; amount price budget bill cost:
+    dollar euro pound yen won buck quid usd eur gbp $ € £ ¥; percent percentage rate tip discount brightness level: %
+    percent; temperature: degree; length: character; child: kid children; kilos: kg; hours: hr hrs h; gigabytes gb: gb
+    gig; weight: kg g lb; duration minutes: minute min; buy: purchase; vehicle: car van; up: raise; down: lower;
+    vegetable vegetarian: veggie; nonstop: direct; rating score: star rated; age: year old; outdoor: outside; takeaway
+    takeout togo go: takeaway takeout togo take-away take-out to-go"""
 )
 CURRENCIES = words("usd eur gbp jpy krw inr chf cny cad aud nzd sek nok dkk pln mxn brl zar sgd hkd")
 OPPOSITES = table(

@@ -52,7 +52,7 @@ def fill(profile: Profile, tokens: Tokens, fields: tuple[Field, ...] = (), least
             taken.setdefault(field, []).append(span)
             used |= dict.fromkeys(range(span.start, span.end), field)
     # Half of a name counts twice, and a single plain word half, as it may be no value at all.
-    given = {at: 2 if end - 1 in used else 1 if end - at > 1 else 0.5 for at, end in names}
+    given = {at: 2 if used.keys() & range(at, end) else 1 if end - at > 1 else 0.5 for at, end in names}
     given |= {at: 1 for at, token in enumerate(tokens) if token.kind not in ("word", "mark")}
     firsts = [each[0] for each in taken.values()]
     return Filled(

@@ -22,7 +22,7 @@ COURTESY = re.compile(
     + either(
         rf"""kindly, asap, (?:right|straight) away, as well, as soon as (?:possible|you can), if possible, if that (?:is
         )?(?:ok\w*|alright), (?:when|whenever|if|while) you(?:'re \w+| can| could| would| don't mind| \w+ a \w+|(?:'d|
-        would) be so kind){AT_THE_END}, (?:many )?(?:thanks|thank you|cheers|ta)(?: \w+ much| a \w+| in
+        would) be so kind){AT_THE_END}, (?:many )?(?:thanks|thank you|cheers|ta)(?: \w+ much| a \w+| 0| in
         advance)?{AT_THE_END}, too{AT_THE_END}, (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)?
         (?:all|it){AT_THE_END}, would be (?:great|good|lovely|perfect){AT_THE_END}, should do(?: it)?, to \w+ (?:me|us)
         (?:up|going|over), for (?:me|us|myself)(?: and (?:my|our|the) \w+)?, for (?:lunch|dinner|here|good), at the
@@ -50,7 +50,7 @@ WANT = either(
 )
 BEFORE_A_VERB = either(
     rf"""(?:can|could|may) (?:i|we), (?:can|could|would|will) (?:you|someone)(?: mind| be able to)?, let(?: me| us)?,
-    (?:(?:i|we|he|she)'ll|(?:i|we|my \w+) will|i'm going(?: to)?)(?=
+    (?:(?:i|we|he|she)'ll|(?:i|we|my \w+) will|(?:i'm )?going(?: to)?)(?=
     {SOFTLY}(?:have|take|get|go|do|try|grab|order|book|pay|buy|need)), lemme, any chance (?:i|we|you) could, is it
     possible to, help me, you (?:can|may), feel free to, i'm (?:ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we)
     (?:have|got) to, (?:i was wondering|i wonder) if (?:you|i) could, mind(?= \w+ing), have the \w+(?= start| get|
@@ -66,6 +66,8 @@ TAKES = re.compile(
         me (?:up|out) with, put (?:me|us) down for, (?:get )?start\w* on, have, take, grab, try"""
     )
 )
+# An answer may open with these.
+NAMING = re.compile(either("(?:call|name|title) it, it(?: is)?(?: called)?, (?:just )?(?:say|put|write)"))
 MANNER = re.compile(r"(?:\w+ly|force) (?!\w+ed )\w")
 
 QUESTION = re.compile(

@@ -44,7 +44,8 @@ ENDINGS = [
     (rf"(?<!\S)(?P<verb>\S\S+?) ?{ko.INTEND}(?!\?)|(?P<plain>주문) ?{ko.INTEND}", COMMAND),
     (rf"(?<!\S){ko.INTEND}(?!\?)", WISH),
     (
-        r"(?:볼 ?수 ?있|볼[게래]|보고 ?싶|알고 ?싶|궁금)\S*|(?:어떻게|얼마나) (?:되|돼)\S*|뭐(?:예요|에요|야|죠)",
+        r"(?:볼 ?수 ?있|볼[게래]|보고 ?싶|알고 ?싶|궁금|물어 ?[보볼])\S*"
+        r"|(?:어떻게|얼마나) (?:되|돼)\S*|뭐(?:예요|에요|야|죠)",
         "what is {}?",
     ),
     (
@@ -91,7 +92,7 @@ def to_english(text: str) -> str:
     text = PHRASES.sub(lambda phrase: f" {phrase[0].replace(' ', '')} ", COUNT.sub(_count, text))
     # A number with an ending that is no counter, as in 7살, counts nothing.
     text = re.sub(r"(?<![\w-])(\d+)[가-힣]+", r"#\1", text)
-    text = re.sub(r"(?<=[가-힣]{2})(?=메뉴|가격|포장|주문|취소)|(?<=[A-Za-z\d])(?=[가-힣])", " ", text)
+    text = re.sub(r"(?<=[가-힣]{2})(?=메뉴|가격|포장|주문|취소|좀)|(?<=[A-Za-z\d])(?=[가-힣])", " ", text)
     english = " ".join(
         clause for sentence in re.findall(r"(?:\.(?=\w)|[^.!?\n])+\??", text) for clause in _clauses(sentence)
     )

@@ -83,7 +83,7 @@ def _tokenize(text: str) -> Tokens:
         kind, raw = str(match.lastgroup), match[0]
         word = raw.lower().replace("’", "'").removesuffix("'s")
         word = "please" if re.fullmatch("pl[eas]{3,5}|pl[sz]", word) else SAME_AS.get(word, word)
-        if word in ("id", "ill") and re.match(" (like|love|have?|take|get|go) ", text[match.end() :]):
+        if word in ("id", "ill") and re.match(" (like|love|have?|take|get|go|grab) ", text[match.end() :]):
             word = f"i'{word[1:]}"
         before = tokens[-1].word if tokens else "."
         value: Any = raw[1:-1] if kind == "quote" else re.sub("['’]s$", "", raw) if kind == "id" else raw

@@ -16,7 +16,7 @@ OPENS_TEXT = english.words(": saying says that about to called named titled beca
 NO_NAMES = STOP | english.ASIDES | english.ADVERBS | english.WAVERING | english.TELLING | english.SUPERLATIVES.keys()
 FORMAL = ("date", "time", "email", "url", "phone")
 # A name, in the letters of `_letter`: "Bank of Ghana", "Hotel Adler", "green tea", "salt & vinegar".
-NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|a?n(?:&(?=n)|t*))+")
+NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|(?:a(?=n(?!n)))?n(?:&(?=n)|t*))+")
 # At the end of a name, these are said of the thing: "Is the soup safe for me?"
 NO_NOUN = re.compile("(?:..[^e]ed|(?:ful|al|ent|ate|ive|ous|ct)ly|-free|^(?:safe|spicy|vegan|good|available))$")
 LONGEST_OPTION = 6
@@ -38,7 +38,7 @@ def names_in(profile: Profile, tokens: Tokens) -> Names:
 def _letter(profile: Profile, tokens: Tokens, at: int) -> str:
     """N is a word with a capital, and n any other. The tool's words, T and t, only go on with a name.
 
-    An aside, a, may begin one: "whole chicken". The links are o and &.
+    An aside, a, may begin a short one: "whole chicken". The links are o and &.
     """
     token = tokens[at]
     if token.kind != "word" or token.verb or ("month" in profile.labels and re.fullmatch(MONTH, token.word)):
@@ -97,13 +97,14 @@ def _numbers(field: Field, tokens: Tokens, names: Names, profile: Profile) -> It
             if field.kind == "count" and before in ("at", "by", "in", "under", "over", "table"):
                 continue
             # "One of them" and "2 tasks" count things, and are neither an id nor a sum of money.
-            counts = token.word == "one" or (after == "of" and word_at(tokens, at + 2) in english.REFERRING)
+            counts = token.word == "one" or (after == "of" and word_at(tokens, at + 2) in ("them", "those", "these"))
             is_plural = word_at(tokens, at + 1).endswith("s") and after in profile.own - english.VERBS
             if (field.kind == "id" and (counts or is_plural)) or (field.units & english.MONEY and counts and not unit):
                 continue
             of_a_thing = after in (*profile.labels, *profile.options, "of") or any(0 < n - at < 4 for n, _ in names)
             # In "Subtract 3 from 10" the 10 is the first operand.
             leads = before == "from" and bool(words_of(tokens[:at]) & {"subtract", "away"})
+            of_a_thing |= any(other.kind in ("id", "quote") for other in tokens[at + 1 : at + 2])
             is_placed = leads or (of_a_thing and field.kind == "count")
             yield Span(at, at + 1, token.value, weights.PLAIN + weights.BY_PLACE * is_placed)
         elif token.word in ("a", "an") and field.name.endswith(("s", "kg")) and after in field.units:
@@ -135,7 +136,7 @@ def _switches(field: Field, tokens: Tokens) -> Iterator[Span]:
             yield Span(
                 at, at + 1, token.word in ("on", "enable"), weights.LIKELY if token.word == "on" else weights.BY_FORM
             )
-        elif (pair or bare == joined or stem(bare) in own) and at >= end:
+        elif (pair or bare == joined or stem(bare) in own) and at >= end and not is_measure(tokens, at):
             start, end = at, min(at + 1 + pair, len(tokens))
             while word_at(tokens, start - 1) in english.HARMLESS | {"include", "need"} and at - start < 2:
                 start -= 1
