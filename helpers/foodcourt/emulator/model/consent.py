@@ -86,7 +86,8 @@ def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
     settings = frozenset().union(*(f.units if f.type == "boolean" else content_stems(str(f.options)) for f in unset))
     if clause.mood == "correction" or not rest:
         return False
-    if clause.mood == "hedge" or said & english.WAVERING or any(token.stem in settings for token in rest):
+    wavers = clause.mood == "hedge" or said & english.WAVERING or (later and clause.lead & english.RETRACTING)
+    if wavers or any(token.stem in settings for token in rest):
         return True
     # How to reach the user changes no order.
     harmless = ("word", "phone", "email") if WISH in job.profile.weights else ("word",)
@@ -136,7 +137,7 @@ def _is_sound(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field])
     if token.kind != "word" or token.proper or field.options or field.type == "boolean":
         return True
     if field.kind in ("text", "query"):
-        points = used.get(at - 1) is not field and token.word in english.REFERRING | {"one"}
+        points = token.word == "one" or (used.get(at - 1) is not field and token.word in english.REFERRING)
         return not points and token.word not in ("if", "unless", "but", "only")
     # A name is a short noun phrase: not "a moment", "a refund", "my office", or half a sentence.
     run = [each for each in used if used[each] is field and tokens[each].word not in LINKS]

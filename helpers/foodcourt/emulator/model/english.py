@@ -138,8 +138,7 @@ PHRASES = table(
     """call/off: cancel; take/off: remove; take/out: withdraw; get/rid: delete; put/aside set/aside: reserve; tick/off
     check/off cross/off: complete; jot/down write/down note/down: add; draw/up: create; ring/up: order; roll/out:
     deploy; sign/up count/in: register; send/back take/back: return; give/back pay/back: refund; shut/down: close;
-    pull/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off:
-    sell"""
+    pull/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off: sell"""
 )
 PHRASAL = {(stem(phrase.split("/")[0]), phrase.split("/")[1]): min(verb) for phrase, verb in PHRASES.items()}
 SAME_MEANING = """close shut | slot opening free availability | price damage | end close finish | give pay | get show
@@ -184,8 +183,8 @@ KINDS = table(
     equation; query: query question input prompt request search keyword q; text: text message body content note comment
     description reason summary task subject title feedback; place: city location place destination origin country town
     region station airport timezone; person: name person user guest customer recipient author artist assignee owner
-    contact attendee student patient employee payee member; count: quantity count qty number num amount portions
-    servings copies limit results"""
+    contact attendee student patient employee payee member passenger; count: quantity count qty number num amount
+    portions servings copies limit results"""
 )
 PLACES = KINDS["place"] | stems("room hall office")
 ON_OR_OFF = stems("on enabled state power active")
@@ -237,7 +236,7 @@ SUPERLATIVES |= {word: (frozenset(), end) for end, word in enumerate(("last", "f
 SUPERLATIVES |= {"fastest": (SPEED, 0), "earliest": (stems("time departs departure date"), 0)}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=20_000)
 def name_words(name: str) -> tuple[str, ...]:
     """The words of snake_case, camelCase or prose."""
     return tuple(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", name).lower()))

@@ -17,26 +17,30 @@ NEXT_ITEM = re.compile(r"0 (?:(?!(?:to|for|in|at|on|of|x) )[a-z]+ )+(?=0 [a-z]{3
 NO_JOINT = re.compile(r"0 [a-z]+ (?=& [a-z]{3})|(?<!x )[0)] (?=\+ |plus |- )|\S+ (?=then [,]|so much)")
 
 AT_THE_END = r"(?= \W| $| thank| please)"
+# Each of these only means "please".
 COURTESY = re.compile(
     r"(?<!\S)"
     + either(
-        rf"""kindly, asap, (?:right|straight) away, as well, as soon as (?:possible|you can), if possible, if that (?:is
-        )?(?:ok\w*|alright), (?:when|whenever|if|while) you(?:'re \w+| can| could| would| don't mind| \w+ a \w+|(?:'d|
-        would) be so kind){AT_THE_END}, (?:many )?(?:thanks|thank you|cheers|ta)(?: \w+ much| a \w+| 0| in
-        advance)?{AT_THE_END}, too{AT_THE_END}, (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)?
-        (?:all|it){AT_THE_END}, would be (?:great|good|lovely|perfect){AT_THE_END}, should do(?: it)?, to \w+ (?:me|us)
-        (?:up|going|over), for (?:me|us|myself)(?: and (?:my|our|the) \w+)?, for (?:lunch|dinner|here|good), at the
-        moment, while (?:i|we) wait, to (?:eat|have) (?:now|here|in)"""
+        rf"""kindly, asap, (?:right|straight) away, as well, as soon as (?:possible|you can), if possible,
+        if that (?:is )?(?:ok\w*|alright),
+        (?:when|whenever|if|while) you(?:'re \w+| can| could| would| don't mind| \w+ a \w+){AT_THE_END},
+        if you(?:'d| would) be so kind,
+        (?:many )?(?:thanks|thank you|cheers|ta)(?: \w+ much| a \w+| 0| in advance)?{AT_THE_END}, too{AT_THE_END},
+        (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END},
+        would be (?:great|good|lovely|perfect){AT_THE_END}, should do(?: it)?, to \w+ (?:me|us) (?:up|going|over),
+        for (?:me|us|myself)(?: and (?:my \w+|our \w+|the kids){AT_THE_END})?, for (?:lunch|dinner|here|good),
+        at the moment, while (?:i|we) wait, to (?:eat|have) (?:now|here|in)"""
     )
 )
+# What may open any clause, and adds nothing to it.
 LEAD_IN = re.compile(
     r"(?:[^\w\s$€£¥(] |\n |"
     + either(
         """(?:hi|hello|hey)(?: there)?, hiya, ugh, yo, ok, okay, alright, so, and, but, or, plus, also, just, now, then,
         please, thanks(?! for), today, afterwards, yes, yeah, yep, sure, great, well, o+[hf], ah, u[mh]+, hm+, omg,
         while, first(?! class), finally, actually, sorry, sadly, unfortunately, (?:cool|fine|perfect|right)(?= [,.!i]),
-        excuse me, not bad, in that case, good (?:morning|afternoon|evening), go ahead, go on, i think(?=
-        (?:i'll|we'll|i'd)), no(?= wait| make)"""
+        excuse me, not bad, in that case, good (?:morning|afternoon|evening), go ahead, go on,
+        i think(?= (?:i'll|we'll|i'd)), no(?= wait| make)"""
     )
     + ")*"
 )
@@ -45,48 +49,55 @@ SOFTLY = f"(?:{either('just, also, really, possibly, still, then, now, only, ple
 WHO = either("customer, guest, client, member, user, patient")
 RELAYED = re.compile(rf"{WHO}\S+ (?:wants|needs|would like) ")
 WANT = either(
-    rf"""(?:i|we)(?:'d| would| should) {SOFTLY}(?:like|love), (?:(?:i|we) )?{SOFTLY}(?:want|need|would like), (?:the
-    )?{WHO}(?:\S+ )?(?:wants|needs|would like)"""
+    rf"""(?:i|we)(?:'d| would| should) {SOFTLY}(?:like|love), (?:(?:i|we) )?{SOFTLY}(?:want|need|would like),
+    (?:the )?{WHO}(?:\S+ )?(?:wants|needs|would like)"""
 )
+# "I'll have tea" is a request, and "I'll wait" is none.
+CHOOSING = "(?:have|take|get|go|do|try|grab|order|book|pay|buy|need)"
 BEFORE_A_VERB = either(
     rf"""(?:can|could|may) (?:i|we), (?:can|could|would|will) (?:you|someone)(?: mind| be able to)?, let(?: me| us)?,
-    (?:(?:i|we|he|she)'ll|(?:i|we|my \w+) will|(?:i'm )?going(?: to)?)(?=
-    {SOFTLY}(?:have|take|get|go|do|try|grab|order|book|pay|buy|need)), lemme, any chance (?:i|we|you) could, is it
-    possible to, help me, you (?:can|may), feel free to, i'm (?:ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we)
-    (?:have|got) to, (?:i was wondering|i wonder) if (?:you|i) could, mind(?= \w+ing), have the \w+(?= start| get|
-    make), (?:(?:i|we) )?could(?= go for| do with), (?:we're|i'm)(?= going with| looking for), {WANT}(?:you )?to, go
-    ahead and"""
+    (?:(?:i|we|he|she)'ll|(?:i|we|my \w+) will|(?:i'm )?going(?: to)?)(?= {SOFTLY}{CHOOSING}), lemme,
+    any chance (?:i|we|you) could, is it possible to, help me, you (?:can|may), feel free to,
+    i'm (?:ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we) (?:have|got) to,
+    (?:i was wondering|i wonder) if (?:you|i) could, mind(?= \w+ing), have the \w+(?= start| get| make),
+    (?:(?:i|we) )?could(?= go for| do with), (?:we're|i'm)(?= going with| looking for), {WANT}(?:you )?to,
+    go ahead and"""
 )
 BEFORE_A_THING = WANT + "|" + either("gimme, i'm after, i fancy, i'd go for, any chance of")
+# A frame turns what follows it into a request.
 FRAME = re.compile(rf"(?:{BEFORE_A_VERB}{SOFTLY})+|(?P<thing>{BEFORE_A_THING})")
 # After a frame, these verbs too ask for a thing.
 TAKES = re.compile(
     either(
-        r"""(?:get\w*|give|bring|make|grab|do) (?:me|us), go\w* (?:with|for), do with, trouble you for, send over, \w+
-        me (?:up|out) with, put (?:me|us) down for, (?:get )?start\w* on, have, take, grab, try"""
+        r"""(?:get\w*|give|bring|make|grab|do) (?:me|us), go\w* (?:with|for), do with, trouble you for, send over,
+        \w+ me (?:up|out) with, put (?:me|us) down for, (?:get )?start\w* on, have, take, grab, try"""
     )
 )
 # An answer may open with these.
 NAMING = re.compile(either("(?:call|name|title) it, it(?: is)?(?: called)?, (?:just )?(?:say|put|write)"))
+# "Permanently delete it"
 MANNER = re.compile(r"(?:\w+ly|force) (?!\w+ed )\w")
 
 QUESTION = re.compile(
     either(
         """what, when, where, which, who, whose, why, how, is, are, was, were, does, did, has, should, shall, would,
-        will, can, could, isn't, didn't, wasn't, (?:got )?any, anything, (?:do|have|had|am|don't|must|may)
-        (?:i|we|you|they|my|the|people)"""
+        will, can, could, isn't, didn't, wasn't, (?:got )?any, anything,
+        (?:do|have|had|am|don't|must|may) (?:i|we|you|they|my|the|people)"""
     )
 )
+# "I would like to know what it costs"
 WONDERING = re.compile(r"(?:\S+ )*?(?:know|wondering|see|(?:remind|tell) me) (?=(?:what|which|how|when|where) )")
 RETRACTS = re.compile(either("no(?= $), wait, oops, whoops, er, erm, hang on, rather, i meant?"))
 CORRECTION = re.compile(
     f"(?:{either('wait, oops, rather, i meant?, (?:make|change) (?:that|it)(?: to)?(?= 0 $| an? )')})+(?=.)"
 )
+# A clause that opens so forbids something, or sets a condition.
 HEDGE = re.compile(
     either(
-        rf"""{"|".join(sorted(english.WAVERING))}, don't, do not, never, only (?:if|once|when), as long as, hold
-        (?:on|off), wait, hang on, oops, once, after, before, when(?= (?!is |are |was |do |does |did |will |can |could
-        |the next )\S+ \S), no(?= (?:need|more|way) | $), not(?= now | yet | $)"""
+        rf"""{"|".join(sorted(english.WAVERING))}, don't, do not, never, only (?:if|once|when), as long as,
+        hold (?:on|off), wait, hang on, oops, once, after, before,
+        when(?= (?!is |are |was |do |does |did |will |can |could |the next )\S+ \S), no(?= (?:need|more|way) | $),
+        not(?= now | yet | $)"""
     )
 )
 # What follows these words is a clause of its own, or free text.
@@ -94,7 +105,7 @@ SUBORDINATE = re.compile(
     f" {either('to, that, if, whether, what, when, which, saying, says, because, since, as, about, called, :')}.*", re.S
 )
 
-MONEY = "|".join([*sorted(english.CURRENCIES), "dollar", "euro", "yen", "won"])
+MONEY = "|".join(sorted(english.CURRENCIES | english.MONEY - {"pound"}))
 # Ways to ask for something without naming it.
 _IMPLIED = {
     rf"how much (?!do [iw]|\w+ (?:is|are|does|do|has|have) )|how many (?:{MONEY})|comes? to|go(?:ing)? for": "price",

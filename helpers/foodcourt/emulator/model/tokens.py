@@ -89,7 +89,7 @@ def _tokenize(text: str) -> Tokens:
         value: Any = raw[1:-1] if kind == "quote" else re.sub("['’]s$", "", raw) if kind == "id" else raw
         # "The green one" counts nothing.
         is_pronoun = word == "one" and re.search(
-            r"\b(?:this|that|the \w+) $", text[max(0, end - 30) : match.start()], re.I
+            r"\b(?:this|that|(?:the|this|that) \w+) $", text[max(0, end - 30) : match.start()], re.I
         )
         if kind == "number":
             kind, value = ("word", raw) if is_pronoun or (number := _number(word)) is None else (kind, number)

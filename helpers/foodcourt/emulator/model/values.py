@@ -18,7 +18,9 @@ FORMAL = ("date", "time", "email", "url", "phone")
 # A name, in the letters of `_letter`: "Bank of Ghana", "Hotel Adler", "green tea", "salt & vinegar".
 NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|(?:a(?=n(?!n)))?n(?:&(?=n)|t*))+")
 # At the end of a name, these are said of the thing: "Is the soup safe for me?"
-NO_NOUN = re.compile("(?:..[^e]ed|(?:ful|al|ent|ate|ive|ous|ct)ly|-free|^(?:safe|spicy|vegan|good|available))$")
+NO_NOUN = re.compile(
+    "(?:..[^e]ed|(?:ful|al|ent|ate|ive|ous|ct)ly|-free|^(?:safe|spicy|vegan|good|available|cut|done))$"
+)
 LONGEST_OPTION = 6
 Names = list[tuple[int, int]]
 
@@ -53,11 +55,13 @@ def _letter(profile: Profile, tokens: Tokens, at: int) -> str:
         sorts = [field.name_stems for field in profile.fields if not EXAMPLE.search(field.description)]
         is_sort = "buy" in profile.verbs and ({token.stem} in sorts or profile.own.isdisjoint(english.VERBS))
         return "t" if is_sort or token.stem in english.PLACES else "-"
+    is_last = word_at(tokens, at + 1) in STOP or word_at(tokens, at + 1) in ",."
+    is_verb = token.stem in english.VERBS and word_at(tokens, at - 1) in ("", "i", "we", "you", "don't", "not")
+    if is_verb or (is_last and NO_NOUN.search(token.word)):
+        return "-"
     if token.stem in profile.options or (token.stem in profile.prose and not token.familiar):
         return "-" if token.stem in synonyms(*profile.own) else "t"
-    is_verb = token.stem in english.VERBS and word_at(tokens, at - 1) in ("", "i", "we", "you", "don't", "not")
-    is_last = word_at(tokens, at + 1) in STOP or word_at(tokens, at + 1) in ",."
-    return "-" if is_verb or (is_last and NO_NOUN.search(token.word)) else "n"
+    return "n"
 
 
 def is_measure(tokens: Tokens, at: int) -> bool:
