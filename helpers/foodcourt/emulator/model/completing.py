@@ -55,7 +55,8 @@ def completed(job: Job, requests: list[Request], made: list[list[Exchange]], pro
         if picked in job.missing and not requests[-1].answers:
             return [job]
         job = replace(job, tokens=tuple(token for token in job.tokens if token.word != best))
-    job = _with_described_id(job, earlier, best)
+    if earlier and job.missing:
+        job = _with_described_id(job, earlier, best)
     named = any(f.required and f.name in job.arguments and f.kind != "count" for f in job.profile.fields)
     sorts = [] if best else [f for f in job.profile.fields if _is_only_a_sort(job, f, profiles)]
     job = job.without(*sorts)

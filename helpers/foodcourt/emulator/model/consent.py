@@ -1,6 +1,7 @@
 """The rule for a tool that acts: it was asked for, and every word and number of the request is accounted for."""
 
 import re
+from functools import lru_cache
 from itertools import takewhile
 
 from foodcourt.emulator.model import english, grammar
@@ -103,6 +104,8 @@ def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
     return bool(has_values or said & english.NEGATING - {"off"} or (later and (modifies or names)))
 
 
+# Each turn weighs the same words again.
+@lru_cache(maxsize=256)
 def _unaccounted(profile: Profile, tokens: Tokens, known: frozenset[str]) -> list[Token]:
     """The words that are neither a sound value, nor the tool's own, nor filler. A reason at the end is let be."""
     _, used, weak, *_ = fill(profile, tokens)

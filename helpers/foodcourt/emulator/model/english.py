@@ -173,7 +173,9 @@ SAME_MEANING = """close shut | slot opening free availability | price damage | e
     switch | transaction spend spent | fine fee | mark record | concert gig playing | message mail email | class lesson
     teaching | lend borrow checkout | report flag | invite add | claim file | increase raise boost | decrease lower
     reduce | unblock unfreeze | confirm approve | balance left remaining | history recent"""
-SYNONYMS = [stems(group) for group in SAME_MEANING.split("|")]
+SYNONYMS: dict[str, frozenset[str]] = {}
+for group in map(stems, SAME_MEANING.split("|")):
+    SYNONYMS |= {word: group.union(SYNONYMS.get(word, ())) for word in group}
 
 # What a parameter's name says about its value.
 KINDS = table(

@@ -14,6 +14,7 @@ GRAMMAR = stems("much with what want could would like have people")
 MOST_OPTIONS, SHORTEST_SLIP = 20, 4
 
 
+@lru_cache(maxsize=256)
 def respelled(tokens: Tokens, profiles: Profiles) -> Tokens:
     familiar, slips = _vocabulary(profiles)
 
@@ -34,11 +35,12 @@ def _vocabulary(profiles: Profiles) -> tuple[dict[str, str], dict[str, str]]:
     sides = [sorted(profile.prefix) for profile in profiles if sharing[profile.own] > 1]
     spelled = str([sides, [(field.options[:MOST_OPTIONS], EXAMPLES.findall(field.description)) for field in fields]])
     familiar = {stem(word): word for word in name_words(spelled) if word not in STOP}
-    known = GRAMMAR.union(familiar, *(profile.labels | profile.verbs for profile in profiles))
+    known = GRAMMAR.union(familiar, *(profile.labels | profile.verbs - profile.options for profile in profiles))
     slips = {slip: word for word in sorted(known) for slip in _slips(word, by_ear=word in familiar)}
     slips = {slip: word for slip, word in slips.items() if len(slip) >= SHORTEST_SLIP and not {slip} & known}
+    real = VERBS.union(*(profile.options for profile in profiles))
     patterns = {word: word for profile in profiles for word in profile.weights if word.endswith("#")}
-    return familiar | patterns, {slip: slips[slip] for slip in slips.keys() - VERBS}
+    return familiar | patterns, {slip: slips[slip] for slip in slips.keys() - real}
 
 
 def _slips(word: str, *, by_ear: bool) -> Iterator[str]:

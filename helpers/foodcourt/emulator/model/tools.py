@@ -123,10 +123,9 @@ def sorts_in(profile: Profile) -> frozenset[str]:
     return frozenset(stem(word.lower()) for pair in given for word in pair if profile.description.startswith("List"))
 
 
-@lru_cache(maxsize=4096)
 def synonyms(*words: str) -> frozenset[str]:
     """The words themselves, and others that mean the same."""
-    return frozenset(words).union(*(group for group in english.SYNONYMS if not group.isdisjoint(words)))
+    return frozenset(words).union(*(english.SYNONYMS.get(word, ()) for word in words))
 
 
 @lru_cache(maxsize=256)
