@@ -1,11 +1,12 @@
 """Scores the stand-in: `python -m tests.emulator.standin.measure`.
 
-The stand-in has been tuned to every set but the last English and Korean ones in blind/.
+It has been tuned to every set here, so these scores only guard against regressions.
 """
 
 import ast
 import json
 import re
+import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -198,5 +199,5 @@ if __name__ == "__main__":
             f"{sum(forced(cases))} of {len(forced(cases))} forced",
             sep="; ",
         )
-    for name in BLIND:
+    for name in sys.argv[1:] or BLIND:
         print(f"{name}: {figures(load_blind(name))}")

@@ -168,6 +168,14 @@ def test_a_free_text_tool_gets_the_whole_request():
     assert rounds == [[("nutritionist", {"question": text})]]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"), [("lookup", "Search for red shoes"), ("search_products", "Do you sell red shoes?")]
+)
+def test_a_search_gets_only_what_is_looked_for(name, text):
+    rounds, _, _ = converse([tool(f"{name}(query: string) Search the shop.")], text, run=lambda call: "None.")
+    assert rounds == [[(name, {"query": "red shoes"})]]
+
+
 def test_it_finishes_what_a_script_began():
     history = [
         Message("user", "Order two kitsune udon and one shoyu ramen."),

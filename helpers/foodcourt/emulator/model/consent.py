@@ -35,13 +35,14 @@ def doubts(job: Job, acts: list[Job], spare: list[Clause], requests: list[Reques
     odd += [token for clause in loose if _matters(clause, job, known) for token in clause.tokens]
     borrowed = [f for f in job.profile.fields if f.name in job.arguments.keys() - own.keys() and not request.answers]
     unsure = _is_indirect(job) or _may_undo_or_repeat(job, acts, borrowed, requests) or len(request.text) > LONGEST_TEXT
-    return odd if odd or unsure or corrected or _is_guessed(job, acts, borrowed) else None
+    return odd if odd or unsure or corrected or _is_guessed(job, acts, borrowed, requests) else None
 
 
-def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field]) -> bool:
+def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list[Request]) -> bool:
     """Whether the words leave open that the borrowed values are meant, or how many of a thing."""
     said, own = words_of(job.tokens), fill(job.profile, job.tokens).arguments
-    points_back = own or said & (english.REFERRING | {"one"}) or job.clause.verb in job.profile.verbs
+    pronouns = english.REFERRING if acts[1:] or was_just_done(job, requests) else english.REFERRING - english.ONCE_MORE
+    points_back = own or said & (pronouns | {"one"}) or job.clause.verb in job.profile.verbs
     # "Send Ana and Bo $20" may be $20 each, and "two ham and cheese rolls" is hardly a ham and a cheese roll.
     shares = acts[1:] and any("amount" in field.name for field in borrowed)
     counts = any(field.kind == "count" for field in job.profile.fields) and is_counted(job.clause.root.tokens)
@@ -136,7 +137,10 @@ def _is_sound(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field])
         }
         measures = field.units & (ALIASES["people"] | english.PERIODS) and not has_unit
         puts_off = before == "in" and field.name in ("days", "weeks", "months")
-        return not ((measures and of_another and not field.kind) or after == f"{field.name}s" or puts_off)
+        counts = after == f"{field.name}s" or (
+            after == "of" and not (token.text[0].isdigit() or field.kind or field.name.endswith("s"))
+        )
+        return not ((measures and of_another and not field.kind) or counts or puts_off)
     if token.kind != "word" or token.proper or field.options or field.type == "boolean":
         return True
     if field.kind in ("text", "query"):
@@ -168,8 +172,11 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
         return token.stem in profile.labels
     if token.word in english.DIRECTIONS:
         return _suits_its_value(profile, tokens, at, used)
-    if token.stem in english.ADDING and "set" in profile.verbs:
-        return "to" in words_of(tokens)
+    # To raise is not to set, and a total is nothing to add.
+    if (token.stem in english.ADDING and "set" in profile.verbs) or (
+        token.word == "total" and profile.own & english.ADDING
+    ):
+        return "to" in words_of(tokens) and token.word != "total"
     # "My order" is one that exists already.
     if before.endswith("my ") and token.stem in profile.verbs & ACTING and WISH in profile.weights:
         return False

@@ -25,8 +25,8 @@ COURTESY = re.compile(
         if that (?:is )?(?:ok\w*|alright),
         (?:when|whenever|if|while) you(?:'re \w+| can| could| would| don't mind| \w+ a \w+){AT_THE_END},
         if you(?:'d| would) be so kind,
-        (?:many )?(?:thanks|thank you|cheers|ta)(?: \w+ much| a \w+| 0| in advance)?{AT_THE_END}, too{AT_THE_END},
-        (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END},
+        (?:many )?(?:thanks|thank you|cheers|ta)(?: \w+ much| a \w+| 0| again| in advance)?{AT_THE_END},
+        too{AT_THE_END}, (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END},
         would be (?:great|good|lovely|perfect){AT_THE_END}, should do(?: it)?, to \w+ (?:me|us) (?:up|going|over),
         for (?:me|us|myself)(?: and (?:my \w+|our \w+|the kids){AT_THE_END})?, for (?:lunch|dinner|here|good),
         at the moment, while (?:i|we) wait, to (?:eat|have) (?:now|here|in)"""

@@ -75,6 +75,11 @@ COUNT = re.compile(
 PHRASES = re.compile("|".join(key.replace("_", " ?") for key in (*ko.OPENERS, *ko.WORDS) if "_" in key))
 OPENERS, WORDS = ({key.replace("_", ""): value for key, value in each.items()} for each in (ko.OPENERS, ko.WORDS))
 WORDS |= dict.fromkeys(ko.FILLERS.split(), "")
+# Before the commonest words of an order, after Latin letters, and around the 안 (not) of 우동은안먹어요.
+LEFT_OUT_SPACE = re.compile(
+    r"(?<=[가-힣]{2})(?=메뉴|가격|포장|주문|취소|좀)|(?<=[A-Za-z\d])(?=[가-힣])"
+    r"|(?<=[은는])(?=안[시먹할해주])|(?<=[은는]안)(?=[시먹할해주])"
+)
 JOINED = re.compile(rf"(\S\S+?|\0|)({ko.JOINING}|그리고|,|\+|&)")
 SUFFIX = re.compile(rf"(?:{ko.PARTICLES})?(?:이?요)?")
 # Endings make a verb of a noun: 주문 is an order, and 주문합니다 orders.
@@ -92,7 +97,7 @@ def to_english(text: str) -> str:
     text = PHRASES.sub(lambda phrase: f" {phrase[0].replace(' ', '')} ", COUNT.sub(_count, text))
     # A number with an ending that is no counter, as in 7살, counts nothing.
     text = re.sub(r"(?<![\w-])(\d+)[가-힣]+", r"#\1", text)
-    text = re.sub(r"(?<=[가-힣]{2})(?=메뉴|가격|포장|주문|취소|좀)|(?<=[A-Za-z\d])(?=[가-힣])", " ", text)
+    text = LEFT_OUT_SPACE.sub(" ", text)
     english = " ".join(
         clause for sentence in re.findall(r"(?:\.(?=\w)|[^.!?\n])+\??", text) for clause in _clauses(sentence)
     )

@@ -11,7 +11,7 @@ from foodcourt.emulator.model.clauses import Clause, clauses_in, is_counted, pie
 from foodcourt.emulator.model.conversation import ToolCall
 from foodcourt.emulator.model.filling import fill, holds_records
 from foodcourt.emulator.model.schema import Field, fits
-from foodcourt.emulator.model.tokens import Tokens, text_of, tokenize, words_of
+from foodcourt.emulator.model.tokens import Tokens, shape_of, text_of, tokenize, words_of
 from foodcourt.emulator.model.tools import Profile, Profiles, rank, topic
 
 ASKING = ("command", "wish", "question")
@@ -122,10 +122,11 @@ def _is_afterthought(job: Job) -> bool:
 
 
 def _keywords(profile: Profile, tokens: Tokens) -> dict[str, Any]:
-    """A search gets "red shoes" from "Do you sell red shoes?", where nothing else is said."""
+    """The query is "red shoes" in "Search for red shoes", and for a tool that searches in "Do you sell red shoes?"."""
     filled = fill(profile, tokens)
     is_all = filled.used and (not filled.unused or filled.points >= weights.CERTAIN)
-    return filled.arguments if is_all and profile.own & {"search", "find"} else {}
+    is_told = shape_of(tokens).startswith(("search for ", "look for "))
+    return filled.arguments if is_told or (is_all and profile.own & {"search", "find"}) else {}
 
 
 def arguments_for(profile: Profile, tokens: Tokens) -> dict[str, Any]:

@@ -21,6 +21,7 @@ NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|(?:a(?=n(?!n)))?n(?:&(?=n)|t*))+")
 NO_NOUN = re.compile(
     "(?:..[^e]ed|(?:ful|al|ent|ate|ive|ous|ct)ly|-free|^(?:safe|spicy|vegan|good|available|cut|done))$"
 )
+BEFORE_A_THING = ("0 ", "a ", "an ", "in the ", "is the ", "does the ")
 LONGEST_OPTION = 6
 Names = list[tuple[int, int]]
 
@@ -209,9 +210,8 @@ def _names(field: Field, tokens: Tokens, names: Names) -> Iterator[Span]:
             # Whoever writes one name with a capital writes a person's so.
             score += weights.POSSIBLE if proper else weights.UNLIKELY * any(token.proper for token in tokens)
         elif not field.kind:
-            score += weights.BY_PLACE * (
-                before.endswith(("0 ", "a ", "an ", "in the ", "is the ", "does the ")) - (before == "for my ")
-            )
+            is_for_someone = before in ("for my ", "for our ", "for the ") and score == weights.PLAIN
+            score += weights.BY_PLACE * (before.endswith(BEFORE_A_THING) - is_for_someone)
         if field.kind != "id" or text.isupper():
             yield Span(start, end, text, score)
 
