@@ -117,6 +117,6 @@ def rows() -> Iterator[Row]:
     for what, (ours, idle), target in [
         ("A Converse round trip", same[2], "≤ 1.5"),
         ("The same in the worst of 5 processes", same[-1], "≤ 2"),
-        ("A round trip with words that the stand-in has not seen", new[2], ""),
+        ("A round trip with words that the stand-in has not seen", new[2], "≤ 2"),
     ]:
         yield Row(what, ours, idle, "an idle server", target)
