@@ -109,9 +109,8 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
         stage += bool(last and lead & {"then", "afterwards"})
         # "Lovely, thanks" asks for nothing.
         polite |= thanks and _names_things(words)
-        doubts = not (polite or (last and last.mood == "command" and "and" in lead)) and bool(
-            re.match(r"[^.!\n]*\?", later)
-        )
+        commands_more = last and last.mood == "command" and "and" in lead
+        doubts = not (polite or commands_more) and bool(re.match(r"[^.!\n]*\?", later))
         # The second "order" of "Cancel order 5 and order 6" is no more a verb than the first.
         nouns = {token.stem for token in last.tokens if not token.verb} if last and "and" in lead else set()
         mood, kept = _mood(words, verbs - nouns, doubts=doubts)

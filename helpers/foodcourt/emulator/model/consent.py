@@ -123,24 +123,9 @@ def _unaccounted(profile: Profile, tokens: Tokens, known: frozenset[str]) -> lis
 
 def _is_sound(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field]) -> bool:
     """Whether a token that gave a value has the right shape for it."""
-    token, field, before, after = tokens[at], used[at], word_at(tokens, at - 1), word_at(tokens, at + 1)
-    # "Table 14" is no order for fourteen tables.
-    if field.numeric and at == 1 and _is_text(used.get(0)) and not (used[0].kind or tokens[0].familiar):
-        return False
+    token, field, before = tokens[at], used[at], word_at(tokens, at - 1)
     if field.numeric:
-        # "2 bikes" and "table 2" are no number of days or people, "2 courts" is not court 2, and "in 2 days" is later.
-        nouns = (profile.own | profile.prose | profile.options) - english.VERBS - field.description_stems - field.units
-        is_noun = bool(after) and tokens[at + 1].kind == "word"
-        of_another = stem(before) in nouns or (is_noun and (stem(after) in nouns or _is_text(used.get(at + 1))))
-        has_unit = field.units & {
-            other.stem for other in takewhile(lambda t: t.word not in english.STOP, tokens[at + 1 :])
-        }
-        measures = field.units & (ALIASES["people"] | english.PERIODS) and not has_unit
-        puts_off = before == "in" and field.name in ("days", "weeks", "months")
-        counts = after == f"{field.name}s" or (
-            after == "of" and not (token.text[0].isdigit() or field.kind or field.name.endswith("s"))
-        )
-        return not ((measures and of_another and not field.kind) or counts or puts_off)
+        return _is_evident(profile, tokens, at, used)
     if token.kind != "word" or token.proper or field.options or field.type == "boolean":
         return True
     if field.kind in ("text", "query"):
@@ -153,6 +138,23 @@ def _is_sound(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field])
     return at not in run or not (is_no_thing or is_vague or (len(run) > LONGEST_NAME and field.type != "array"))
 
 
+def _is_evident(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field]) -> bool:
+    """Whether a number is one of what its parameter takes."""
+    field, before, after = used[at], word_at(tokens, at - 1), word_at(tokens, at + 1)
+    # "Table 14" is no order for fourteen tables.
+    is_a_label = at == 1 and _is_text(used.get(0)) and not (used[0].kind or tokens[0].familiar)
+    # "2 bikes" and "table 2" are no number of days or people.
+    nouns = (profile.own | profile.prose | profile.options) - english.VERBS - field.description_stems - field.units
+    is_noun = bool(after) and tokens[at + 1].kind == "word"
+    of_another = stem(before) in nouns or (is_noun and (stem(after) in nouns or _is_text(used.get(at + 1))))
+    following = {token.stem for token in takewhile(lambda token: token.word not in english.STOP, tokens[at + 1 :])}
+    lacks_unit = field.units & (ALIASES["people"] | english.PERIODS) and not (field.kind or field.units & following)
+    # "2 courts" is not court 2, "a pair of" is no size, and "in 2 days" is later.
+    is_an_amount = after == "of" and not (tokens[at].text[0].isdigit() or field.kind or field.name.endswith("s"))
+    puts_off = before == "in" and field.name in ("days", "weeks", "months")
+    return not (is_a_label or (of_another and lacks_unit) or after == f"{field.name}s" or is_an_amount or puts_off)
+
+
 def _is_text(field: Field | None) -> bool:
     return field is not None and field.type == "string"
 
@@ -163,7 +165,7 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     if token.word in ("one", "ones"):
         counts = token.kind == "number" and any(field.kind == "count" for field in profile.fields)
         counts = counts or word_at(tokens, at + 1) == "of"
-        return bool(used[at - 1].options) or LISTED in known if at - 1 in used else not counts
+        return (bool(used[at - 1].options) or LISTED in known) if at - 1 in used else not counts
     if token.kind == "number":
         return str(token.value) in known and any(field.parts for field in profile.fields)
     if token.kind == "mark":
@@ -173,10 +175,10 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     if token.word in english.DIRECTIONS:
         return _suits_its_value(profile, tokens, at, used)
     # To raise is not to set, and a total is nothing to add.
-    if (token.stem in english.ADDING and "set" in profile.verbs) or (
-        token.word == "total" and profile.own & english.ADDING
-    ):
-        return "to" in words_of(tokens) and token.word != "total"
+    if token.stem in english.ADDING and "set" in profile.verbs:
+        return "to" in words_of(tokens)
+    if token.word == "total" and profile.own & english.ADDING:
+        return False
     # "My order" is one that exists already.
     if before.endswith("my ") and token.stem in profile.verbs & ACTING and WISH in profile.weights:
         return False
@@ -184,10 +186,8 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     is_plain = token.kind in ("word", "ordinal") and token.word not in english.STOP and token.stem not in english.VAGUE
     is_plain = is_plain and not (token.familiar or token.proper or token.verb or token.stem in english.PERIODS)
     labels_an_id = at + 1 in used and tokens[at + 1].kind == "id" and tokens[at + 1].stem in profile.weights
-    is_object = (
-        at and (tokens[at - 1].verb or tokens[at - 1].word in english.ARTICLES) and token.stem not in english.VERBS
-    )
-    if is_plain and ((labels_an_id and is_object) or FOR_SOMEONE.search(before)):
+    is_object = at and (tokens[at - 1].verb or tokens[at - 1].word in english.ARTICLES)
+    if is_plain and ((labels_an_id and is_object and token.stem not in english.VERBS) or FOR_SOMEONE.search(before)):
         return token.word not in english.ADVERBS
     if is_measure(tokens, at) and token.stem in english.BULK:
         return any(token.stem in field.units for field in profile.fields if field.numeric)
