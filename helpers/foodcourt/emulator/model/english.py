@@ -177,6 +177,9 @@ SYNONYMS: dict[str, frozenset[str]] = {}
 for group in map(stems, SAME_MEANING.split("|")):
     SYNONYMS |= {word: group.union(SYNONYMS.get(word, ())) for word in group}
 
+# A pattern for what opens an example in a description.
+FOR_EXAMPLE = r"such as|e\.g\.|for example"
+
 # What a parameter's name says about its value.
 KINDS = table(
     """email: email mail; address: address; url: url link website uri; path: path file filename folder directory; date:

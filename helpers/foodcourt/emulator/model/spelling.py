@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
-from foodcourt.emulator.model.english import ACTING, STOP, VERBS, name_words, stem, stems
+from foodcourt.emulator.model.english import ACTING, FOR_EXAMPLE, STOP, VERBS, name_words, stem, stems
 from foodcourt.emulator.model.tokens import Token, Tokens
 from foodcourt.emulator.model.tools import Profiles
 
-EXAMPLES = re.compile(r"(?:such as|e\.g\.|for example|like )([^.;)]*)")
+EXAMPLES = re.compile(rf"(?:{FOR_EXAMPLE}|like )([^.;)]*)")
 GRAMMAR = stems("much with what want could would like have people")
 MOST_OPTIONS, SHORTEST_SLIP = 20, 4
 

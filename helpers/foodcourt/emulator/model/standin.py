@@ -30,7 +30,7 @@ MEMORY = 8
 MOST_EXAMPLES = 3
 # A request to put what is already known into another shape holds no values of its own.
 RESTATE = re.compile(r"\b(?:previous|last|above|your) (?:response|answer|reply)\b", re.I)
-SAMPLE = re.compile(r"(?:such as|e\.g\.|for example|like),? ['\"]?([\w@-]+(?:[ .](?!or )[\w@-]+)*)")
+SAMPLE = re.compile(rf"(?:{english.FOR_EXAMPLE}|like),? ['\"]?([\w@-]+(?:[ .](?!or )[\w@-]+)*)")
 
 
 def stand_in(prompt: Prompt) -> Turn:

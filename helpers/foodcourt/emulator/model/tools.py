@@ -13,7 +13,7 @@ from foodcourt.emulator.model.schema import Field, read_schema
 from foodcourt.emulator.model.tokens import LONGEST_TEXT, Tokens, shape_of
 
 DISCLAIMER = re.compile(r"\b(?:without|not|never|don't|doesn't|cannot)\b[^.;,]*", re.I)
-EXAMPLE = re.compile(r"(?:such as|e\.g\.|for example|like |one of|[:(\"]|(?<!\w)')[^.;)]*|\b\w+ or \w+", re.I)
+EXAMPLE = re.compile(rf"(?:{english.FOR_EXAMPLE}|like |one of|[:(\"]|(?<!\w)')[^.;)]*|\b\w+ or \w+", re.I)
 WARNING = re.compile(r"(?:cannot|can't) be|no undo|irreversib|permanent|for good", re.I)
 # These open a description that reads, unless the tool's name says otherwise.
 ANSWERING = english.stems("return report give provide answer say ask the a an what when where which who how")
