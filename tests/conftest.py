@@ -11,6 +11,13 @@ from foodcourt.offline.environment import OPT_INS
 os.environ["FOODCOURT_LANG"] = "en"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+SLOW_FOLDERS = ("real_mode", "lessons", "released", "browser", "commands")
+
+
+def pytest_collection_modifyitems(items):
+    """Those that run whole lessons go first, so that quick files keep every worker busy to the end."""
+    places = {name: at - len(SLOW_FOLDERS) for at, name in enumerate(SLOW_FOLDERS)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, 0))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -12,6 +12,9 @@ from nbclient import NotebookClient
 
 from foodcourt.offline.environment import OPT_INS
 
+# Looking for garbage among the SDKs' modules, as they load and again as the kernel ends, is a quarter of a short lesson.
+LESS_COLLECTING = "import atexit, gc; gc.set_threshold(50_000); atexit.register(gc.freeze); del atexit, gc"
+
 
 def run_cells(notebook: Any, home: Path, *, cell_seconds: int, opt_ins: Mapping[str, str]) -> Any:
     """Run every cell in a new kernel of this Python, with no opt-ins but these. Outputs go into `notebook`."""
@@ -23,6 +26,7 @@ def run_cells(notebook: Any, home: Path, *, cell_seconds: int, opt_ins: Mapping[
         record_timing=False,
         store_widget_state=False,
         coalesce_streams=True,
+        extra_arguments=[f"--IPKernelApp.code_to_run={LESS_COLLECTING}"],
     )
     environment = {**os.environ, **dict.fromkeys(OPT_INS, ""), **opt_ins, "FOODCOURT_HOME": str(home)}
     try:

@@ -11,7 +11,7 @@ from foodcourt.commands import CourseError
 from foodcourt.commands.launch import kernel_environment
 from foodcourt.offline.environment import OPT_INS
 
-PYTEST = ("-m", "pytest", "-q", "-n", "auto", "--dist", "loadfile")
+PYTEST = ("-m", "pytest", "-q", "-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder")
 # The arguments to Python for each step.
 STEPS = {
     "lint": ("-m", "ruff", "check"),
