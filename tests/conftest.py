@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -11,6 +12,8 @@ from foodcourt.offline.environment import OPT_INS
 os.environ["FOODCOURT_LANG"] = "en"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+# A worker holds every SDK and thousands of tests, which each full collection would go through.
+gc.set_threshold(50_000)
 SLOW_FOLDERS = ("real_mode", "lessons", "released", "browser", "commands")
 
 

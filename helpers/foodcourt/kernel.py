@@ -12,7 +12,7 @@ from nbclient import NotebookClient
 
 from foodcourt.offline.environment import OPT_INS
 
-# Looking for garbage among the SDKs' modules, as they load and again as the kernel ends, is a quarter of a short lesson.
+# Looking for garbage among the SDKs' modules, as they load and as the kernel ends, is a quarter of a short lesson.
 LESS_COLLECTING = "import atexit, gc; gc.set_threshold(50_000); atexit.register(gc.freeze); del atexit, gc"
 
 

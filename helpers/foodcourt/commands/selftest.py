@@ -1,17 +1,21 @@
 """`foodcourt test`: every check that a change to the course must pass."""
 
 import importlib.util
+import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from foodcourt import wasm_python
 from foodcourt.commands import CourseError
 from foodcourt.commands.launch import kernel_environment
 from foodcourt.offline.environment import OPT_INS
 
-PYTEST = ("-m", "pytest", "-q", "-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder")
+# One more than the cores, since a worker often waits for a kernel or a browser.
+WORKERS = min((os.cpu_count() or 1) + 1, 8)
+PYTEST = ("-m", "pytest", "-q", "-n", str(WORKERS), "--dist", "loadfile", "--no-loadscope-reorder")
 # The arguments to Python for each step.
 STEPS = {
     "lint": ("-m", "ruff", "check"),
@@ -28,6 +32,8 @@ def run(checkout: Path, steps: Mapping[str, Sequence[str]] = STEPS) -> None:
     """Run all the steps, even after one fails, so that one run shows everything that is wrong."""
     if missing := [tool for tool in TOOLS if importlib.util.find_spec(tool) is None]:
         raise CourseError(f"Not installed: {', '.join(missing)}. `python start.py test` installs them.")
+    # The tests wait for it, and the steps before them leave a core free.
+    wasm_python.build_in_background()
     if failed := [name for name, arguments in steps.items() if not passes(name, arguments, checkout)]:
         raise CourseError(f"Failed: {', '.join(failed)}.")
     print("Every step passed.")
