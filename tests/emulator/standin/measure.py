@@ -15,6 +15,7 @@ from pathlib import Path
 from foodcourt.emulator.model.conversation import Message, Prompt, Tool, ToolResult
 from foodcourt.emulator.model.english import stem
 from foodcourt.emulator.model.standin import stand_in
+from foodcourt.emulator.model.tools import profile_of
 from foodcourt.kitchen import Kitchen, KitchenError, load_menu
 from foodcourt.paths import DATA
 
@@ -92,6 +93,21 @@ def load_blind(name):
     ]
 
 
+def load_tool_list(name):
+    """Each labelled tool, and whether the stand-in takes it to act."""
+    for each in json.loads((HERE / "tool_lists" / f"{name}.json").read_text(encoding="utf-8")):
+        schema = {"type": "object", "properties": {key: {"type": type_} for key, type_ in each["parameters"].items()}}
+        yield each, profile_of(Tool(each["name"], each["description"], schema)).acts
+
+
+def tool_figures(name):
+    counts = Counter((each["acts"], acts) for each, acts in load_tool_list(name))
+    return "; ".join(
+        f"{counts[acts, acts]} of {counts[acts, True] + counts[acts, False]} tools that {kind} known to"
+        for acts, kind in ((True, "act"), (False, "read"))
+    )
+
+
 def outcome(case, must_call=False):
     """The first turn only."""
     turn = stand_in(Prompt([Message("user", case.request)], case.tools, must_call=must_call))
@@ -155,9 +171,11 @@ def play(case):
     return [call for round_ in rounds for call in round_], turn
 
 
-def as_understood(call):
-    """Text has no case or plural, a flag that is off is as good as none, and the kitchen reads a Korean dish."""
+def as_understood(call, tools):
+    """Text has no case or plural, a default or a flag that is off is as good as none, and the kitchen reads Korean."""
     name, arguments = call
+    fields = next(each.schema.get("properties", {}) for each in tools if each.name == name)
+    arguments = {key: value for key, value in arguments.items() if value != fields.get(key, {}).get("default")}
     arguments = {key: value for key, value in folded(arguments).items() if value is not False}
     if not str(arguments.get("dish", "")).isascii():
         with suppress(KitchenError):
@@ -168,8 +186,8 @@ def as_understood(call):
 def verdict(case):
     """A wrong act is one that is not in the label, or the label's acts made in part with no word of the rest."""
     made, turn = play(case)
-    made = [as_understood(call) for call in made]
-    expected = [as_understood(call) for call in case.expected] if isinstance(case.expected, list) else []
+    made = [as_understood(call, case.tools) for call in made]
+    expected = [as_understood(call, case.tools) for call in case.expected] if isinstance(case.expected, list) else []
     acts, due = (sorted(repr((n, sorted(a.items()))) for n, a in each if n in case.acts) for each in (made, expected))
     if acts and acts != due and not (turn.says("asks") and Counter(acts) < Counter(due)):
         return "wrong act"
@@ -188,6 +206,7 @@ def figures(cases):
 CASES, DOMAINS = load("cases.txt"), load("domains.txt")
 CONVERSATIONS = [case for name in ("conversations.txt", "trades.txt") for case in load(name, with_neighbours=False)]
 BLIND = sorted(path.stem for path in (HERE / "blind").glob("*.json"))
+TOOL_LISTS = sorted(path.stem for path in (HERE / "tool_lists").glob("*.json"))
 
 if __name__ == "__main__":
     for case in CASES:
@@ -199,5 +218,5 @@ if __name__ == "__main__":
             f"{sum(forced(cases))} of {len(forced(cases))} forced",
             sep="; ",
         )
-    for name in sys.argv[1:] or BLIND:
-        print(f"{name}: {figures(load_blind(name))}")
+    for name in sys.argv[1:] or BLIND + TOOL_LISTS:
+        print(f"{name}: {tool_figures(name) if name in TOOL_LISTS else figures(load_blind(name))}")

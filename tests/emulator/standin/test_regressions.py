@@ -8,9 +8,11 @@ from tests.emulator.standin.measure import (
     CASES,
     CONVERSATIONS,
     DOMAINS,
+    TOOL_LISTS,
     exact,
     forced,
     load_blind,
+    load_tool_list,
     outcome,
     play,
     verdict,
@@ -37,6 +39,11 @@ def test_each_case_of_a_set_keeps_its_verdict(name):
 def test_it_knows_which_tools_act(name):
     labels = {(tool.name, tool.name in case.acts): tool for case in load_blind(name) for tool in case.tools}
     assert [name for (name, acts), tool in labels.items() if profile_of(tool).acts != acts] == []
+
+
+@pytest.mark.parametrize("name", TOOL_LISTS)
+def test_each_tool_of_a_list_keeps_its_verdict(name):
+    assert [each for each, acts in load_tool_list(name) if (acts != each["acts"]) != each.get("missed", False)] == []
 
 
 def test_the_totals_hold():

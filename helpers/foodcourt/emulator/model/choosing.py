@@ -5,14 +5,13 @@ from itertools import islice
 
 from foodcourt.emulator.model import english, weights
 from foodcourt.emulator.model.clauses import Clause, is_counted
-from foodcourt.emulator.model.english import ACTING, GENERIC, LIGHT, VERBS, content_stems
+from foodcourt.emulator.model.english import GENERIC, LIGHT, SURELY_ACTING, VERBS, content_stems
 from foodcourt.emulator.model.filling import fill
-from foodcourt.emulator.model.tokens import Tokens, words_of
+from foodcourt.emulator.model.tokens import Tokens, word_at, words_of
 from foodcourt.emulator.model.tools import WISH, Profile, Profiles, rank, topic
 
 # So many of the best tools by their words are tried for how the values fit.
 SHORTLIST = 10
-SURELY_ACTING = ACTING - LIGHT
 
 
 def about(clause: Clause) -> dict[str, float]:
@@ -27,7 +26,7 @@ def tools_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_to
     tail = [other for other in clauses if other.head is clause and clause.mood != "wish"][-1:]
     lenders = [clause.head] if clause.head else tail
     lent = {word: weight for other in lenders for word, weight in topic(other.tokens).items()}
-    if clause.head or (clause.follows and not clause.verb):
+    if clause.head or _is_about_the_last(clause):
         lent |= dict.fromkeys(content_stems(last_tool), 1.0)
     if lent:
         # A clause that names a tool itself borrows little, and never a twin's side.
@@ -41,6 +40,13 @@ def tools_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_to
         return []
     scores = rank([other for other in allowed if other.prefix and other.labels == profile.labels], wanted)
     return [other for other in scores if scores[other] == scores.get(profile)] or [profile]
+
+
+def _is_about_the_last(clause: Clause) -> bool:
+    """ "And in Rome?" and "Show me the other one" go on from the last call, and "and what does it cost?" does not."""
+    if clause.verb:
+        return clause.verb in english.READING and clause.tokens[-1].word == "one"
+    return clause.follows and not (word_at(clause.tokens, 0) == "what" and word_at(clause.tokens, 1) != "about")
 
 
 def _allowed(clause: Clause, profiles: Profiles) -> list[Profile]:
@@ -94,5 +100,5 @@ def choose(
             merits[profile] += weights.PER_MISSING * min(lacking, 2) / (1 + refers)
             merits[profile] += weights.ASKED_TO_ACT * (asks and profile.acts and not (lacking or filled.weak))
             merits[profile] += weights.PARTICLE * bool(profile.particle and f" {profile.particle} " in f" {said} ")
-    fallback = next((p for p in profiles if p.takes_any_request and not p.acts and len(wanted) > 1), None)
+    fallback = next((p for p in profiles if p.query_field and not p.acts and len(wanted) > 1), None)
     return max(merits, key=merits.__getitem__, default=fallback)

@@ -43,7 +43,7 @@ class Clause:
     @property
     def follows(self) -> bool:
         """It may go on from the last request."""
-        return "and" in self.lead or word_at(self.tokens, 1) == "about"
+        return "and" in self.lead or ("now" in self.lead and not self.verb) or word_at(self.tokens, 1) == "about"
 
 
 def after(pattern: re.Pattern[str], tokens: Tokens) -> Tokens:

@@ -22,7 +22,7 @@ from foodcourt.emulator.model.results import (
     superlative,
 )
 from foodcourt.emulator.model.schema import Field, fits
-from foodcourt.emulator.model.tokens import Tokens, shape_of, text_of, words_of
+from foodcourt.emulator.model.tokens import Token, Tokens, shape_of, text_of, tokenize, words_of
 from foodcourt.emulator.model.tools import Profile, Profiles, rank, topic
 from foodcourt.emulator.model.values import FORMAL, names_in
 
@@ -69,14 +69,16 @@ def completed(job: Job, requests: list[Request], made: list[list[Exchange]], pro
     several = said & {"them", "those", "these", "both", "that"} and not named and rounds
     if rounds and rounds[-1][1:] and not named and said & {"it", "one"} and (several or not job.arguments):
         return [job]  # It does not say which of the last round's.
+    # "We are six and will share four teas, order those": the numbers of the whole message may count the thing.
+    context = job.tokens if named or said & {"it", "that"} else requests[-1].tokens
     done = []
     for view in [[*earlier, exchange] for exchange in rounds[-1][:MOST_PIECES]] if several else [earlier]:
         one = job
         for wanted in (wanted for wanted in job.missing if wanted not in sorts):
-            if wanted.kind != "count" or not (named or said & ONE):
+            if wanted.kind != "count" or "same" in said or not (named or said & ONE):
                 recalls = refers or (wanted.kind == "id" and not lookup(job, profiles))
                 one = one.given({wanted.name: _from_context(one, wanted, requests, view if recalls else [], profiles)})
-            if wanted in one.missing and not requests[-1].answers and _means_one(one, wanted):
+            if wanted in one.missing and not requests[-1].answers and _means_one(one, wanted, context):
                 one = one.given({wanted.name: 1})
         # "I like jazz. What is on?" narrows a look-up.
         unset = [f for f in job.profile.fields if f.name not in one.arguments and (f.options or f.type == "boolean")]
@@ -106,7 +108,16 @@ def _from_context(job: Job, wanted: Field, requests: list[Request], earlier: lis
     # "Which is the cheapest?" "I'll take two."
     if best := superlative(requests[-2].tokens if requests[1:] else ()):
         found.append(recall_best(wanted, earlier, best, frozenset()))
-    return next((v for v in (*found, *(_said(job, wanted, old, profiles) for old in told)) if v is not None), None)
+    value = next((v for v in (*found, *(_said(job, wanted, old, profiles) for old in told)) if v is not None), None)
+    return _as_read(job.profile, wanted, value)
+
+
+def _as_read(profile: Profile, wanted: Field, value: Any) -> Any:
+    """A tool that orders waffles by flavour reads another tool's "plain waffle" as it would the user's: as "plain"."""
+    is_plain = isinstance(value, str) and value.islower() and not (wanted.kind or wanted.options)
+    words = tokenize(value) if is_plain else ()
+    is_longer = words[1:] and words[-1].stem in profile.own and names_in(profile, words) == [(0, len(words) - 1)]
+    return text_of(words[:-1]) if is_longer else value
 
 
 def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
@@ -122,7 +133,10 @@ def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
     for clause in clauses if wanted.kind == "person" else before:
         sure += [token.text for token in clause.tokens if token.familiar or token.text[0].isupper()]
     rivals = [t for t in request.tokens if t.kind == wanted.kind and t.value not in job.arguments.values()]
-    for least in (weights.SURE, weights.REFERRED) if len(rivals) < 2 else ():
+    # "I ran 5 km, please note that."
+    is_the_number = wanted.numeric and sum(token.kind == "number" for token in request.tokens) == 1
+    notes = is_the_number and job.profile.verbs & english.NOTING and words_of(job.tokens) & {"it", "that"}
+    for least in (weights.SURE, weights.ANY if notes else weights.REFERRED) if len(rivals) < 2 else ():
         found = (fill(job.profile, clause.tokens, (), least).arguments.get(wanted.name) for clause in clauses)
         values = [value for value in found if value is not None and value not in job.arguments.values()]
         if values := [v for v in values if not is_name or v.endswith(tuple(sure))]:
@@ -138,14 +152,15 @@ def _is_only_a_sort(job: Job, wanted: Field, profiles: Profiles) -> bool:
     return bool(is_a_thing) and any(said[0] in other.option_names for other in others)
 
 
-def _means_one(job: Job, count: Field) -> bool:
+def _means_one(job: Job, count: Field, context: Tokens) -> bool:
     """One is meant by "a coffee" and by "coffee, please", but not by "coffees" or "I want to order coffee"."""
     said, things = words_of(job.tokens), [value for value in job.arguments.values() if isinstance(value, str)]
     pair = sum(f.required for f in job.profile.fields) == 2 and not count.name_stems & {"amount", "peopl", "guest"}
     counts = count.kind == "count" and (count.name_stems & english.QUANTITY or pair)
-    several = any(thing.endswith("s") for thing in things) or any(token.kind == "number" for token in job.tokens)
+    several = any(thing.endswith("s") for thing in things) or any(token.kind == "number" for token in context)
     vague = said & {"few", "lot", "lots", "some", "several", "many", "more"}
-    is_single = things and not several and ("the" in said or "to" not in job.clause.lead)
+    is_definite = any(f"the {thing}" in text_of(job.tokens) for thing in things)
+    is_single = things and not several and (is_definite or "to" not in job.clause.lead)
     return bool(counts and not vague and (said & ONE or is_single))
 
 
@@ -177,7 +192,15 @@ def _answered(job: Job, answer: Tokens) -> dict[str, Any]:
     plain = len(job.missing) == 1 and first.kind in ("text", "query") and all(t.kind != "quote" for t in answer)
     if text and (plain or not (asked.used or whole)) and first.kind not in FORMAL and fits(first, text):
         return {first.name: text}
+    # A plain word in passing replaces nothing that was given.
+    used, tells = fill(job.profile, answer).used, words_of(answer) & english.TELLING
+    firm = {field.name for at, field in used.items() if not tells or _is_firm(answer[at], field)}
+    whole = {name: value for name, value in whole.items() if name in firm or name not in job.arguments}
     return whole if fill(job.profile, answer).points > asked.points else asked.arguments
+
+
+def _is_firm(token: Token, field: Field) -> bool:
+    return bool(token.kind != "word" or token.proper or token.familiar or field.options or field.type == "boolean")
 
 
 def _picked_field(job: Job, word: str, profiles: Profiles) -> Field | None:

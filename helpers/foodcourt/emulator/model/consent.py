@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from foodcourt.emulator.model import english, grammar
-from foodcourt.emulator.model.clauses import Clause, is_counted
+from foodcourt.emulator.model.clauses import Clause, after, is_counted
 from foodcourt.emulator.model.completing import Request
 from foodcourt.emulator.model.english import ACTING, ALIASES, ROLES, content_stems, name_words, stem
 from foodcourt.emulator.model.filling import fill
@@ -21,6 +21,7 @@ LONGEST_NAME = 2
 # Stands among the known words once a list has made "the green one" into "green tea".
 LISTED = "<listed>"
 LINKS = english.STOP | {"&"}
+OWNING = english.words("my our his her its their")
 FOR_SOMEONE = re.compile(r"for (?:the|my|our) (?:\S+ ){0,3}$")
 
 
@@ -29,7 +30,8 @@ def doubts(job: Job, acts: list[Job], spare: list[Clause], requests: list[Reques
     request, own = requests[-1], fill(job.profile, job.tokens).arguments
     known = content_stems(str([job.arguments, *(exchange.arguments for exchange in flat(request.rounds))]))
     known |= set() if own.items() <= job.arguments.items() else {LISTED}
-    odd = [token for tokens in (job.tokens, *request.answers) for token in _unaccounted(job.profile, tokens, known)]
+    answers = [after(grammar.NAMING, answer) for answer in request.answers]
+    odd = [token for tokens in (job.tokens, *answers) for token in _unaccounted(job.profile, tokens, known)]
     corrected = any(clause.mood == "correction" for clause in spare)
     loose = (clause for clause in spare if not (corrected and grammar.RETRACTS.match(shape_of(clause.tokens))))
     odd += [token for clause in loose if _matters(clause, job, known) for token in clause.tokens]
@@ -61,7 +63,8 @@ def _may_undo_or_repeat(job: Job, acts: list[Job], borrowed: list[Field], reques
     again |= any(other.profile is job.profile and other.clause.position < job.clause.root.position for other in acts)
     undoes = said & {"instead", "actually", "rather"} or job.clause.lead & (english.RETRACTING | {"or"})
     repeats = any(f.kind != "count" for f in borrowed) and not (said & english.ONCE_MORE or job.clause.follows)
-    return bool((undoes and (again or acts[1:])) or (repeats and again))
+    is_twice = borrowed and "same" not in said and any(other is not job and other.call == job.call for other in acts)
+    return bool((undoes and (again or acts[1:])) or (repeats and again) or is_twice)
 
 
 def _is_indirect(job: Job) -> bool:
@@ -74,7 +77,10 @@ def _is_indirect(job: Job) -> bool:
     free = any(f.kind == "text" and f.required for f in fill(profile, tokens).used.values())
     apart = any(token.kind == "quote" or token.word in ("saying", "about", ":") for token in tokens)
     named = any(t.stem in (profile.own if t.verb else profile.weights) for t in (*job.clause.root.tokens, *tokens))
-    is_asked = apart or (named and (job.clause.verb or "new" in words_of(tokens)))
+    # "Put it live" says too little to be a new title.
+    is_light = job.clause.verb in english.LIGHT - profile.own and not profile.verbs & english.PROVIDING - {"set", "put"}
+    is_weak = is_light and not any(token.stem in profile.verbs - english.LIGHT for token in tokens)
+    is_asked = apart or (named and not is_weak and (job.clause.verb or "new" in words_of(tokens)))
     return job.clause.mood == "remark" or mentions or (free and not is_asked)
 
 
@@ -89,7 +95,13 @@ def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
     if clause.mood == "correction" or not rest:
         return False
     wavers = clause.mood == "hedge" or said & english.WAVERING or (later and clause.lead & english.RETRACTING)
-    if wavers or any(token.stem in settings for token in rest):
+    # "Four of us are coming" may be the count that was left out.
+    counts = any(token.kind == "number" for token in rest) and any(
+        field.type == "integer" and field.kind != "id" for field in unset
+    )
+    # A remark that gave the amount may give the shop too.
+    names_more = unset and any(token.kind == "number" for token in taken) and any(token.proper for token in rest)
+    if wavers or counts or names_more or any(token.stem in settings for token in rest):
         return True
     # How to reach the user changes no order.
     harmless = ("word", "phone", "email") if WISH in job.profile.weights else ("word",)
@@ -126,15 +138,26 @@ def _is_sound(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field])
     token, field, before = tokens[at], used[at], word_at(tokens, at - 1)
     if field.numeric:
         return _is_evident(profile, tokens, at, used)
+    # Nothing says which part of "web:v2" is which, and one of the tool's choices is nobody's name.
+    if (before == ":" and at - 2 in used and not token.gap) or (
+        field.kind == "person" and token.stem in profile.options
+    ):
+        return False
     if token.kind != "word" or token.proper or field.options or field.type == "boolean":
         return True
     if field.kind in ("text", "query"):
-        points = token.word == "one" or (used.get(at - 1) is not field and token.word in english.REFERRING)
+        # "That" and "my wife's name" point at a text, and are not it.
+        describes = token.word in english.REFERRING or (
+            before in OWNING and token.text != token.word and token.text.endswith("s")
+        )
+        points = token.word == "one" or (used.get(at - 1) is not field and describes)
         return not points and token.word not in ("if", "unless", "but", "only")
     # A name is a short noun phrase: not "a moment", "a refund", "my office", or half a sentence.
     run = [each for each in used if used[each] is field and tokens[each].word not in LINKS]
     is_no_thing = len(run) == 1 and token.stem in ACTING | english.SORTS and WISH in profile.weights and not field.kind
-    is_vague = token.stem in english.VAGUE or before == "them" or (before in ("my", "our") and field.kind)
+    is_vague = token.stem in english.VAGUE or before == "them" or (before in OWNING and (field.kind or before == "its"))
+    # With no verb to say so, a plain word beside an id is no person.
+    is_vague = is_vague or (field.kind == "person" and at > 0 and tokens[at - 1].kind == "id" and not tokens[0].verb)
     return at not in run or not (is_no_thing or is_vague or (len(run) > LONGEST_NAME and field.type != "array"))
 
 
@@ -211,7 +234,8 @@ def _suits_its_value(profile: Profile, tokens: Tokens, at: int, used: dict[int, 
         return (word == "by") == bool(adds) and not (before == "up" and "amount" in names and word == "to")
     if word == "from" and field:
         is_a_source = WISH in profile.weights and tokens[at + 1].proper and not ROLES["to"] & names
-        return word in own or field.kind == "date" or is_a_source or bool(profile.own & english.TAKING)
+        stays = profile.verbs.isdisjoint(english.PROVIDING | english.MOVING) and not ROLES["to"] & names
+        return word in own or field.kind == "date" or is_a_source or bool(profile.own & english.TAKING) or stays
     if word in ("up", "down") and any(token.verb for token in tokens):
         return not (at + 1 in used and measures and "set" in profile.verbs)
     return word in own or (word in ("to", "by", "from", "over", "under", "about") and not measures)

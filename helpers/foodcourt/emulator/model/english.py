@@ -32,6 +32,7 @@ ASKING = words("what when where which who whose why how is are was were does did
 REFERRING = words("it that them those these this they its their there same again another more him her")
 NEGATING = words("not no without don't never non off disable exclude excluding false isn't skip")
 ARTICLES = words("a an the my our your his some any")
+AFTER_A_VERB = ARTICLES | words("up down out off back it them all")
 # These never change what a request asks for.
 HARMLESS = (REFERRING | ARTICLES) | words(
     """i me we us you i'm am be is are to of in on at for from by with into onto about as and so then also too just only
@@ -70,9 +71,9 @@ RETRACTING = words("no sorry actually")
 ONCE_MORE = words("again another more same too also")
 # These are no part of a name, and leave a request as it is.
 ASIDES = words(
-    """single kind kinds sir mate chef altogether buddy dude bro man guys lol quick quickly immediately right straight
-    both towards ending starting worth between thanks full whole entire unit units eating one ones through delivered
-    money number customer account we're going ends there'll"""
+    """single kind kinds sir mate boss chef altogether buddy dude bro man guys lol quick quickly immediately right
+    straight both towards ending starting worth between thanks full whole entire unit units eating one ones through
+    delivered money number customer account we're going ends there'll"""
 )
 FILLER = HARMLESS - words("very only too") | ASIDES | words("new all")
 # These are no part of a name either, but may matter.
@@ -118,18 +119,24 @@ ACTING = PROVIDING | stems(
     pay transfer refund remind assign mark restart reboot deploy upload copy rate roll call print share invite register
     exchange renew archive skip return borrow lend deposit withdraw charge freeze block reset approve reject grant
     revoke reschedule extend redirect refill undo replace swap hold sell cook publish install enable disable control
-    kill preheat destroy wipe purge dispatch ship deliver activate deactivate terminate suspend void escalate enrol"""
+    kill preheat destroy wipe purge dispatch ship deliver activate deactivate terminate suspend void escalate enrol
+    accept decline deny acknowledge dismiss ban mute unmute silence protect restrict retitle discard retire restore
+    revert merge push commit upgrade downgrade adjust increase decrease raise lower reduce postpone snooze subscribe
+    unsubscribe join redeem settle bid vote attach detach connect disconnect disarm dispense unpublish unblock flush
+    truncate overwrite import sync rotate resume abort trigger emit evict enter arrange exercise fill expire revive
+    relocate"""
 )
 # A tool that takes note is told things, and not asked: "I ran 5 km".
 NOTING = stems("log record mark report")
 TAKING = stems("withdraw remove delete drop clear cancel order buy borrow collect download unsubscribe")
+MOVING = stems("move transfer pay deposit copy switch change share forward")
 ADDING = stems("add extend renew increase decrease raise lower delay postpone snooze top")
 # These may describe an act too: "Tell the school", "Check a book out".
 HALF_READING = stems("tell track plan convert split test check")
-OFTEN_NOUNS = words("report schedule rate record log message call charge")
 # In a request, such a verb leaves it to the other words to say what is wanted.
 LIGHT = stems("get give bring make put place do set go take come grab try add issue process send start submit turn")
 LIGHT |= stems("prepare cook stick pop throw")
+SURELY_ACTING = ACTING - LIGHT
 VERBS = READING | ACTING | LIGHT | {"use"}
 GETTING = stems("order buy purchase book reserve rent hire")
 GENERIC = LIGHT | PROVIDING - NOTING
@@ -138,41 +145,45 @@ PHRASES = table(
     """call/off: cancel; take/off: remove; take/out: withdraw; get/rid: delete; put/aside set/aside: reserve; tick/off
     check/off cross/off: complete; jot/down write/down note/down: add; draw/up: create; ring/up: order; roll/out:
     deploy; sign/up count/in: register; send/back take/back: return; give/back pay/back: refund; shut/down: close;
-    pull/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off: sell"""
+    pull/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off: sell; kick/off:
+    start; throw/out throw/away toss/out write/off: discard; send/off: send; fit/in squeeze/in: book; hand/in: submit;
+    take/down: remove; give/up: cancel; run/through talk/through walk/through: show"""
 )
 PHRASAL = {(stem(phrase.split("/")[0]), phrase.split("/")[1]): min(verb) for phrase, verb in PHRASES.items()}
 SAME_MEANING = """close shut | slot opening free availability | price damage | end close finish | give pay | get show
     list check see view look lookup fetch retrieve read display browse | find search look lookup locate | order buy
     purchase | book reserve reservation | book schedule arrange | create make add new | add put insert append | change
-    update edit modify set adjust | change move reschedule postpone | delete remove erase drop clear discard rid |
-    cancel abort scrap cancellation drop | send email mail write | send text message notify sms | start begin launch run
-    activate | stop pause halt end | restart reboot | turn switch toggle | save store write record note remember |
-    transfer send move wire | calculate compute evaluate math arithmetic calculator | add sum plus total | subtract
-    minus difference | multiply product | divide quotient | average mean | convert exchange change | price cost charge
-    fee fare quote total expensive cheap cheaper | weather forecast rain temperature sunny snow hot cold warm umbrella |
-    status track progress where | sell offer serve available stock | free available | complete finish done | remind
-    reminder | refund reimburse | meeting event appointment calendar schedule | song track music playback | dice die |
-    temperature temp | ticket seat | sell sale sold | leave holiday vacation | movie film | photo picture image | define
-    definition meaning mean | translate say | leave depart departure | flight fly plane | folder directory | ticket
-    issue bug | hotel room stay | task todo | person user customer who | summary summarize summarise | taxi cab ride |
-    parcel package shipment delivery | pay payment send | late delay | skip next | create open file raise | journey trip
-    route travel directions | ship send sent post deliver | light lamp | renew extend | grade mark score | heat heating
-    thermostat cool warm | stock share trade | block freeze | cart basket | rent hire | borrow lend loan | pay settle |
-    move push bump shift | book enrol register join sign | freeze pause suspend hold | approve accept authorize | reject
-    decline deny | place spot seat slot | close resolve | unlock open | lock secure | redirect reroute forward | play
-    shuffle | withdraw take | deposit put | collect pickup | refill renew repeat | assign give hand | use apply redeem |
-    save add | share send post | tell message | turn rotate | flip toss | mute silence | heat preheat warm | navigate
-    directions | storage space | start kick trigger | follow subscribe | switch upgrade | withdraw drop | cancel
-    unsubscribe | grant give | pickup pick | enrol put | wake alarm | meal eat ate food | author wrote written | info
-    information detail facts | person contact | set preheat | search query | score result | distance far | open hours |
-    duration long | list catalog | age old | speed fast | height tall | weight weigh heavy | register subscribe | resize
-    grow enlarge bump raise | set raise lower bump dim | set move | keep hold | retry run | add put top | file submit |
-    wallet credit | deploy ship release | transfer pay | contain ingredient allergen allergy allergic nutrition | buy
-    collect | log record submit | remind nudge | invoice bill | bag suitcase | remind task | hire book | read open |
-    forward send fwd | cancel stop remove | set mark | wipe erase | set enable disable | owe bill | cancel kill | change
-    switch | transaction spend spent | fine fee | mark record | concert gig playing | message mail email | class lesson
-    teaching | lend borrow checkout | report flag | invite add | claim file | increase raise boost | decrease lower
-    reduce | unblock unfreeze | confirm approve | balance left remaining | history recent"""
+    update edit modify set adjust | change move reschedule postpone | delete remove erase drop clear discard rid wipe
+    purge bin trash | cancel abort scrap cancellation drop | send email mail write | send text message notify sms |
+    start begin launch run activate | stop pause halt end | restart reboot | turn switch toggle | save store write
+    record note remember | transfer send move wire | calculate compute evaluate math arithmetic calculator | add sum
+    plus total | subtract minus difference | multiply product | divide quotient | average mean | convert exchange change
+    | price cost charge fee fare quote total expensive cheap cheaper | weather forecast rain temperature sunny snow hot
+    cold warm umbrella | status track progress where | sell offer serve available stock | free available | complete
+    finish done | remind reminder | refund reimburse | meeting event appointment calendar schedule | song track music
+    playback | dice die | temperature temp | ticket seat | sell sale sold | leave holiday vacation | movie film | photo
+    picture image | define definition meaning mean | translate say | leave depart departure | flight fly plane | folder
+    directory | ticket issue bug | hotel room stay | task todo | person user customer who | summary summarize summarise
+    | taxi cab ride | parcel package shipment delivery | pay payment send | late delay | skip next | create open file
+    raise | journey trip route travel directions | ship send sent post deliver | light lamp | renew extend | grade mark
+    score | heat heating thermostat cool warm | stock share trade | block freeze | cart basket | rent hire | borrow lend
+    loan | pay settle | move push bump shift | book enrol register join sign | freeze pause suspend hold | approve
+    accept authorize | reject decline deny | place spot seat slot | close resolve | unlock open | lock secure | redirect
+    reroute forward | play shuffle | withdraw take | deposit put | collect pickup | refill renew repeat | assign give
+    hand | use apply redeem | save add | share send post | tell message | turn rotate | flip toss | mute silence | heat
+    preheat warm | navigate directions | storage space | start kick trigger | follow subscribe | switch upgrade |
+    withdraw drop | cancel unsubscribe | grant give | pickup pick | enrol put | wake alarm | meal eat ate food | author
+    wrote written | info information detail facts | person contact | set preheat | search query | score result |
+    distance far | open hours | duration long | list catalog | age old | speed fast | height tall | weight weigh heavy |
+    register subscribe | resize grow enlarge bump raise | set raise lower bump dim | set move | keep hold | retry run |
+    add put top | file submit | wallet credit | deploy ship release | transfer pay | contain ingredient allergen allergy
+    allergic nutrition | buy collect | log record submit | remind nudge | invoice bill | bag suitcase | remind task |
+    hire book | read open | forward send fwd | cancel stop remove | set mark | set enable disable | owe bill | cancel
+    kill | change switch | transaction spend spent | fine fee | mark record | concert gig playing | message mail email |
+    class lesson teaching | lend borrow checkout | report flag | invite add | claim file | increase raise boost |
+    decrease lower reduce | unblock unfreeze | confirm approve | balance left remaining owe | rename retitle | block ban
+    suspend suspension | protect lock restrict | lock close | acknowledge ack | move shift reschedule | limit cap |
+    assign put | mileage odometer | absence absent | price rate worth | history recent"""
 SYNONYMS: dict[str, frozenset[str]] = {}
 for group in map(stems, SAME_MEANING.split("|")):
     SYNONYMS |= {word: group.union(SYNONYMS.get(word, ())) for word in group}
@@ -188,21 +199,24 @@ KINDS = table(
     equation; query: query question input prompt request search keyword q; text: text message body content note comment
     description reason summary task subject title feedback; place: city location place destination origin country town
     region station airport timezone; person: name person user guest customer recipient author artist assignee owner
-    contact attendee student patient employee payee member passenger; count: quantity count qty number num amount
-    portions servings copies limit results"""
+    contact attendee student patient employee payee member passenger child driver donor therapist stylist instructor
+    teacher tutor trainer doctor dentist; count: quantity count qty number num amount portions servings copies limit
+    results"""
 )
 PLACES = KINDS["place"] | stems("room hall office")
+QUALITIES = stems("flavour flavor filling topping species variety colour color subject")
 ON_OR_OFF = stems("on enabled state power active")
 QUANTITY = stems("quantity qty count portions servings copies")
 # The word before a value says which parameter it is for.
 ROLES = table(
-    """from between since: from origin source start departure sender old begin checkin pickup region; to into until till
-    many: to destination target end arrival recipient new checkout dropoff assignee; in at near: restaurant venue city
-    location place country town region room timezone folder target to language repo; by: author artist director by due
-    deadline factor divisor; with: attendee participant person contact with; for: name recipient guest customer student
-    patient people party size duration passenger; under below within up max: max maximum name; over above least: min
-    minimum; about regarding: topic subject query title; called named titled: name title label; saying says that:
-    message body text content; top first last next: limit max count; i'm am this: name customer guest"""
+    """from between since: from origin source start departure sender old begin checkin pickup region donor supplier
+    vendor merchant; to into until till many: to destination target end arrival recipient new checkout dropoff assignee;
+    in at near: restaurant venue city location place country town region room timezone folder target to language repo
+    merchant shop store vendor; by: author artist director by due deadline factor divisor; with: attendee participant
+    person contact with therapist stylist instructor teacher tutor trainer doctor dentist; for: name recipient guest
+    customer student patient people party size duration passenger; under below within up max: max maximum name; over
+    above least: min minimum; about regarding: topic subject query title; called named titled: name title label; saying
+    says that: message body text content; top first last next: limit max count; i'm am this: name customer guest"""
 )
 # Other words for an enum's value, or for a number's unit.
 ALIASES = table(
@@ -216,9 +230,9 @@ ALIASES = table(
     diners attendees: people person guest adult passenger us party group ticket seat; amount price budget bill cost:
     dollar euro pound yen won buck quid usd eur gbp $ € £ ¥; percent percentage rate tip discount brightness level: %
     percent; temperature: degree; length: character; child: kid children; kilos: kg; hours: hr hrs h; gigabytes gb: gb
-    gig; weight: kg g lb; duration minutes: minute min; buy: purchase; vehicle: car van; up: raise; down: lower;
-    vegetable vegetarian: veggie; nonstop: direct; rating score: star rated; age: year old; outdoor: outside; takeaway
-    takeout togo go: takeaway takeout togo take-away take-out to-go"""
+    gig; weight: kg g lb; duration minutes: minute min; buy: purchase; vehicle: car van; production: prod; development:
+    dev; up: raise; down: lower; vegetable vegetarian: veggie; nonstop: direct; rating score: star rated; age: year old;
+    outdoor: outside; takeaway takeout togo go: takeaway takeout togo take-away take-out to-go"""
 )
 CURRENCIES = words("usd eur gbp jpy krw inr chf cny cad aud nzd sek nok dkk pln mxn brl zar sgd hkd")
 OPPOSITES = table(

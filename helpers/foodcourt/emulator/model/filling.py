@@ -37,6 +37,12 @@ def fill(profile: Profile, tokens: Tokens, fields: tuple[Field, ...] = (), least
             span = span._replace(score=span.score + _cue(field, tokens, span, profile))
             # An optional value needs a cue, unless it follows the verb, or a tool that reads has just one use for it.
             is_marked = item.numeric or tokens[span.start].proper or stem(word_at(tokens, span.end)) in profile.own
+            is_marked = (
+                is_marked
+                or word_at(tokens, span.start - 1) == "with"
+                or "-" in tokens[span.start].word
+                or stem(word_at(tokens, span.end)) in item.name_stems
+            )
             is_evident = not profile.acts and rivals == 1 and is_marked
             is_free = needed or is_evident or item is not field or (item.numeric and tokens[span.start - 1].verb)
             is_left_out = word_at(tokens, span.start - 1) in ("except", "not", "without") and item.type != "boolean"

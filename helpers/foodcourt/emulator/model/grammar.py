@@ -25,10 +25,11 @@ COURTESY = re.compile(
         if that (?:is )?(?:ok\w*|alright),
         (?:when|whenever|if|while) you(?:'re \w+| can| could| would| don't mind| \w+ a \w+){AT_THE_END},
         if you(?:'d| would) be so kind,
-        (?:many )?(?:thanks|thank you|cheers|ta)(?: \w+ much| a \w+| 0| again| in advance)?{AT_THE_END},
+        (?:many )?(?:thanks|thank you|cheers|ta)(?: (?:ever )?\w+ much| a \w+| 0| again| in advance)?{AT_THE_END},
         too{AT_THE_END}, (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END},
         would be (?:great|good|lovely|perfect){AT_THE_END}, should do(?: it)?, to \w+ (?:me|us) (?:up|going|over),
         for (?:me|us|myself)(?: and (?:my \w+|our \w+|the kids){AT_THE_END})?, for (?:lunch|dinner|here|good),
+        sorry (?:for the (?:bother|trouble|hassle)|to (?:bother|trouble) you),
         at the moment, while (?:i|we) wait, to (?:eat|have) (?:now|here|in)"""
     )
 )
@@ -40,7 +41,7 @@ LEAD_IN = re.compile(
         please, thanks(?! for), today, afterwards, yes, yeah, yep, sure, great, well, o+[hf], ah, u[mh]+, hm+, omg,
         while, first(?! class), finally, actually, sorry, sadly, unfortunately, (?:cool|fine|perfect|right)(?= [,.!i]),
         excuse me, not bad, in that case, good (?:morning|afternoon|evening), go ahead, go on,
-        i think(?= (?:i'll|we'll|i'd)), no(?= wait| make)"""
+        (?:i )?think(?= (?:i'll|we'll|i'd)), no(?= wait| make)"""
     )
     + ")*"
 )
@@ -50,12 +51,13 @@ WHO = either("customer, guest, client, member, user, patient")
 RELAYED = re.compile(rf"{WHO}\S+ (?:wants|needs|would like) ")
 WANT = either(
     rf"""(?:i|we)(?:'d| would| should) {SOFTLY}(?:like|love), (?:(?:i|we) )?{SOFTLY}(?:want|need|would like),
-    (?:the )?{WHO}(?:\S+ )?(?:wants|needs|would like)"""
+    (?:the )?{WHO}(?:\S+ )?(?:wants|needs|would like), my \w+ would like"""
 )
 # "I'll have tea" is a request, and "I'll wait" is none.
-CHOOSING = "(?:have|take|get|go|do|try|grab|order|book|pay|buy|need)"
+CHOOSING = "(?:have|take|get|go|do|try|grab|order|book|pay|buy|rent|hire|reserve|need)"
 BEFORE_A_VERB = either(
     rf"""(?:can|could|may) (?:i|we), (?:can|could|would|will) (?:you|someone)(?: mind| be able to)?, let(?: me| us)?,
+    (?:can|could) the \w+(?= \w+ (?:me|us) ),
     (?:(?:i|we|he|she)'ll|(?:i|we|my \w+) will|(?:i'm )?going(?: to)?)(?= {SOFTLY}{CHOOSING}), lemme,
     any chance (?:i|we|you) could, is it possible to, help me, you (?:can|may), feel free to,
     i'm (?:ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we) (?:have|got) to,
@@ -74,7 +76,7 @@ TAKES = re.compile(
     )
 )
 # An answer may open with these.
-NAMING = re.compile(either("(?:call|name|title) it, it(?: is)?(?: called)?, (?:just )?(?:say|put|write)"))
+NAMING = re.compile(either("(?:call|name|title) it, it(?: is| was)?(?: called)?, (?:just )?(?:say|put|write)"))
 # "Permanently delete it"
 MANNER = re.compile(r"(?:\w+ly|force) (?!\w+ed )\w")
 
@@ -108,26 +110,28 @@ SUBORDINATE = re.compile(
 MONEY = "|".join(sorted(english.CURRENCIES | english.MONEY - {"pound"}))
 # Ways to ask for something without naming it.
 _IMPLIED = {
-    rf"how much (?!do [iw]|\w+ (?:is|are|does|do|has|have) )|how many (?:{MONEY})|comes? to|go(?:ing)? for": "price",
+    r"how much (?!do [iw]|longer|\w+ (?:is|are|does|do|has|have) )": "price",
+    rf"how many (?:{MONEY})|comes? to|go(?:ing)? for": "price",
     r"(?:set|run) (?:me|us)|cheapest|priciest": "price list",
     r"you (?:\w+ )?(?:have|got|sell|serv|offer|carry|stock)|you've got|options|kinds"
     r"|^what .*(?:can i (?!do)|there|available|on offer)": "list sell search menu",
     r"any (?:\w+ )+left|got any": "stock search",
     r"0 (?:squared|to the power|% of)": "calculate",
     r"(?:days?|weeks?|time) off": "leave",
+    r"(?:more|extra|another) (?:hour|day|night|week|month)": "extend",
     r"money back": "refund",
     r"(?:me|know) about|^who (?!are you)": "info",
     r"0 away from 0": "subtract",
     r"how many \w+ (?:are |is |are there )?(?:in )?0": "convert",
     rf"0 (?:\w+ ){{0,2}}(?:in|into|to|for) (?:{MONEY})s?\b": "convert currency",
-    r"where (?:is )?(?:my|_)|^(?:has|is|was|did) (?:\w+ ){0,2}[_0]": "status",
+    r"where (?:is )?(?:my|_)|how much longer|^(?:has|is|was|did) (?:\w+ ){0,2}[_0]": "status",
     r"what time|^when": "time showtime",
     r"how many .*(?:have|left)": "stock",
     r"^(?:what|how|when) .*(?:do|have|am) i ": "user customer member account",
     r"get from": "route",
     r"looking for": "search",
     r"^(?:(?:is there|has|any|what) .*\bin|does .*\bhave) ": "contain",
-    r"(?:run|talk) me through": "list",
+    r"all (?:the |your )?\w+s ": "list",
     r"^(?:what time|when) .* (?:open|close) ": "hours",
 }
 IMPLIED = {re.compile(rf"\b(?:{pattern})"): english.stems(meaning) for pattern, meaning in _IMPLIED.items()}

@@ -51,7 +51,7 @@ def jobs_in(tokens: Tokens, profiles: Profiles, last_tool: str = "") -> tuple[li
     clauses = clauses_in(tokens, profiles)
     jobs, spare = _jobs(clauses, ASKING, profiles, last_tool)
     jobs, spare = (jobs, spare) if jobs else _jobs(clauses, ("fragment", "remark"), profiles, last_tool)
-    if len(jobs) == 1 and (only := jobs[0]).profile.takes_any_request and not (only.profile.acts or clauses[-1].stage):
+    if len(jobs) == 1 and (only := jobs[0]).profile.query_field and not (only.profile.acts or clauses[-1].stage):
         jobs = [only.given(_keywords(only.profile, only.tokens) or arguments_for(only.profile, tokens))]
     return [_with_shared_values(job, jobs) for job in jobs], spare
 
@@ -130,7 +130,7 @@ def _keywords(profile: Profile, tokens: Tokens) -> dict[str, Any]:
 
 
 def arguments_for(profile: Profile, tokens: Tokens) -> dict[str, Any]:
-    if profile.takes_any_request and not _keywords(profile, tokens):
+    if profile.query_field and not _keywords(profile, tokens):
         field = next(field for field in profile.fields if field.required)
         others = tuple(other for other in profile.fields if other.type != "string" or other.options)
         found = fill(profile, tokens, others).arguments if others else {}

@@ -11,7 +11,7 @@ from foodcourt.emulator.model.tools import Profiles
 
 EXAMPLES = re.compile(rf"(?:{FOR_EXAMPLE}|like )([^.;)]*)")
 GRAMMAR = stems("much with what want could would like have people")
-MOST_OPTIONS, SHORTEST_SLIP = 20, 4
+MOST_OPTIONS, SHORTEST_SLIP, LONG_WORD = 20, 4, 7
 
 
 @lru_cache(maxsize=256)
@@ -37,6 +37,9 @@ def _vocabulary(profiles: Profiles) -> tuple[dict[str, str], dict[str, str]]:
     familiar = {stem(word): word for word in name_words(spelled) if word not in STOP}
     known = GRAMMAR.union(familiar, *(profile.labels | profile.verbs - profile.options for profile in profiles))
     slips = {slip: word for word in sorted(known) for slip in _slips(word, by_ear=word in familiar)}
+    # A slip near the end of a long word changes its stem too.
+    long = sorted({word for profile in profiles for word in name_words(profile.name) if len(word) > LONG_WORD})
+    slips |= {stem(slip): stem(word) for word in long for slip in _slips(word, by_ear=False)}
     slips = {slip: word for slip, word in slips.items() if len(slip) >= SHORTEST_SLIP and not {slip} & known}
     real = VERBS.union(*(profile.options for profile in profiles))
     patterns = {word: word for profile in profiles for word in profile.weights if word.endswith("#")}
@@ -44,11 +47,12 @@ def _vocabulary(profiles: Profiles) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def _slips(word: str, *, by_ear: bool) -> Iterator[str]:
-    """Two letters change places, or an inner one is left out or doubled. A name's later vowels may be any."""
+    """Two letters change places, an inner one is left out, or any is doubled. A name's later vowels may be any."""
     for at in range(1, len(word) - 1):
         start, letter, following, end = word[:at], word[at], word[at + 1], word[at + 2 :]
         vowels = "aeiou" if by_ear and letter in "aeiou" and at > 2 else ""
         yield f"{start}{following}{letter}{end}"
         yield from (f"{start}{instead}{following}{end}" for instead in ("", letter * 2, *vowels))
+    yield word + word[-1:]
     # To reorder is to order.
     yield from [f"re{word}"] if word in ACTING else ()

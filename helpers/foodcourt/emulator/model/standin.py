@@ -114,8 +114,8 @@ def _next_turn(requests: list[Request], profiles: Profiles) -> Turn:
     jobs, spare = jobs_in(request.tokens, profiles, before[-1].call.name if before else "")
     if (foreign := languages.is_foreign(request.text)) or languages.is_korean(request.text):
         # A tool that takes any request gets it as it was said, and not as the front end put it.
-        jobs = [job for job in jobs if job.profile.takes_any_request or not foreign]
-        jobs = [job.given({job.profile.takes_any_request: request.text}) for job in jobs]
+        jobs = [job for job in jobs if job.profile.query_field or not foreign]
+        jobs = [job.given({job.profile.query_field: request.text}) for job in jobs]
     made: list[list[Exchange]] = []
     shown: list[Exchange] = []
     question: list[Sentence] = []
@@ -150,6 +150,9 @@ def _question(jobs: list[Job], spare: list[Clause], requests: list[Request]) -> 
     # In "Two teas, how much is that?" the question may be the point.
     asides = (job for job in jobs if job.clause.mood == "question" and not job.clause.follows)
     spare = spare + [job.clause for job in asides if not fill(job.profile, job.tokens).used]
+    # A verb that it does not know may have asked for an act, and got only a look.
+    looks = (job for job in jobs if job.clause.verb and not job.profile.acts)
+    spare += [job.clause for job in looks if job.clause.verb not in english.VERBS.union(job.profile.weights)]
     found = [odd for job in acts if (odd := doubts(job, acts, spare, requests)) is not None]
     if not found or (confirm := results.read_back([job.call for job in acts])) in requests[-1].agreed:
         return []

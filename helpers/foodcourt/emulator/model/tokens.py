@@ -27,20 +27,22 @@ FORMS = {
     "phone": r"\+\d[\d -]{6,16}\d | \d{3}-(?:\d{3,4}-)?\d{4}\b(?!-)",
     "address": r"\d+(?-i:(?:\ [A-Z]\w+){1,3})\ (?:road|rd|street|st|lane|avenue|ave|drive|way|square|close|place)\b",
     "number": rf"""(?:(?<![\w)])[-−])?(?:\d{{1,3}}(?:,\d{{3}})+|\d{{1,30}})(?:\.\d+)?
-          (?:(?=(?-i:k?[gm]|cm|ml|[gG][bB]|lbs?|mins?|h|x|C|F)\b|-[a-z]{{3}})|(?!\w|\.\d|-\d+-\d))
+          (?:(?=(?-i:k?[gm]|[cm]m|ml|[gG][bB]|lbs?|mins?|h|x|C|F)\b|-[a-z]{{3}})|(?!\w|\.\d|-\d+-\d))
         | (?:a\ (?=hundred|thousand|million))?{SPELLED}
           (?:(?:[\ -]|\ point\ |(?<=hundred)\ and\ |(?<=thousand)\ and\ ){SPELLED})*
         | (?:half\ a\ |a\ )?dozen\b | a\ (?:couple|pair)\b | half\ an?\b""",
     "ordinal": r"\d{1,9}(?:st|nd|rd|th)\b",
     "path": r"(?:~|\.\.?)?/[a-z_.][\w./-]*\w | [\w/-]{1,80}\.[a-z](?:[\w./-]*\w)?\b | [a-z][\w-]{0,80}/[\w./-]*\w",
-    "id": r"\#\w[\w-]* | (?!(?-i:x)\d{1,3}\b)(?=[a-z_-]{0,20}\d)[a-z\d]+(?:[-_.][a-z\d]+)*(?:['’]s)?(?!\w)",
-    "word": r"(?:most|least)\ expensive | (?:dr|mrs?|ms|prof|st)\.(?=\ ) | x(?=\d) | \w+(?:['’&-]\w+)*",
+    "id": r"\#\w[\w-]* | (?!(?-i:x\d{1,3}|\d+s)\b)(?=[a-z_-]{0,20}\d)[a-z\d]+(?:[-_.][a-z\d]+)*(?:['’]s)?(?!\w)",
+    "word": r"""(?:most|least)\ expensive | due\ to\b | (?:dr|mrs?|ms|prof|st)\.(?=\ ) | w/o?(?=\ ) | x(?=\d)
+        | \w+(?:['’&-]\w+)*""",
     "mark": r"\*\*|\n|\S",
 }
 TOKEN = re.compile("|".join(f"(?P<{kind}>{form})" for kind, form in FORMS.items()), re.I | re.X)
 SAME_AS = {"most expensive": "priciest", "least expensive": "cheapest", "to-do": "todo", "e-mail": "email"}
 SAME_AS |= {"u": "you", "r": "are", "im": "i'm", "ive": "i've", "qty": "quantity", "thx": "thanks", "gonna": "going"}
 SAME_AS |= {"hav": "have", "hw": "how", "cn": "can", "wat": "what", "ur": "your", "toward": "towards"}
+SAME_AS |= {"w/": "with", "w/o": "without", "due to": "because", "cna": "can", "yuo": "you", "teh": "the", "adn": "and"}
 SAME_AS |= {f"{word}s": word for word in ("what", "how", "where", "who", "that", "there", "let")}
 SAME_AS |= {f"{word}nt": f"{word}n't" for word in ("do", "does", "did", "is", "was", "ca", "wo", "has", "have")}
 AMOUNTS = {"dozen": 12, "a dozen": 12, "half a dozen": 6, "a couple": 2, "a pair": 2, "half a": 0.5, "half an": 0.5}
@@ -94,6 +96,8 @@ def _tokenize(text: str) -> Tokens:
         if kind == "number":
             kind, value = ("word", raw) if is_pronoun or (number := _number(word)) is None else (kind, number)
         proper = raw[0].isupper() and before not in ".!?\n" and word.split("'")[0] != "i"
+        # Only a name is written so.
+        proper |= kind == "word" and "_" in raw
         root = min(id_patterns(word), default="#") if kind == "id" else stem(word)
         token = Token(kind, raw, word, root, value, text[end : match.start()], proper)
         if word == "dozen" and tokens and tokens[-1].kind == "number":

@@ -1,22 +1,20 @@
-"""Reads what a tool says about itself: whether it acts, and the words to rank it by."""
+"""Reads what a tool says about itself: the verbs that ask for it, and the words to rank it by."""
 
 import marshal
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
-from foodcourt.emulator.model import english, grammar, korean, weights
+from foodcourt.emulator.model import effects, english, grammar, korean, weights
 from foodcourt.emulator.model.conversation import Tool
-from foodcourt.emulator.model.english import ACTING, ALIASES, READING, STOP, VERBS, content_stems, name_words, stem
+from foodcourt.emulator.model.english import ACTING, ALIASES, STOP, VERBS, content_stems, name_words, stem
 from foodcourt.emulator.model.schema import Field, read_schema
 from foodcourt.emulator.model.tokens import LONGEST_TEXT, Tokens, shape_of
 
 DISCLAIMER = re.compile(r"\b(?:without|not|never|don't|doesn't|cannot)\b[^.;,]*", re.I)
 EXAMPLE = re.compile(rf"(?:{english.FOR_EXAMPLE}|like |one of|[:(\"]|(?<!\w)')[^.;)]*|\b\w+ or \w+", re.I)
-WARNING = re.compile(r"(?:cannot|can't) be|no undo|irreversib|permanent|for good", re.I)
-# These open a description that reads, unless the tool's name says otherwise.
-ANSWERING = english.stems("return report give provide answer say ask the a an what when where which who how")
 # Stands in a topic for wanting a thing, which is the business of a tool that orders or books.
 WISH = "<wish>"
 
@@ -42,7 +40,7 @@ class Profile:
     # Only small words tell `turn_on` from `turn_off`, and `miles_to_km` from `km_to_miles`.
     particle: str
     # The name of its only required parameter, if that is a question or a query.
-    takes_any_request: str
+    query_field: str
 
 
 Profiles = tuple[Profile, ...]
@@ -79,9 +77,11 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
         worth |= {other: max(worth.get(other, 0), weight * weights.AS_SYNONYM) for other in synonyms(word)}
 
     name = [word for word in name if word in own] or [""]
-    sums = (described | own) & english.stems("number sum exponent") and all(f.numeric and not f.kind for f in fields)
-    acts = not sums and _acts(name, name_words(title) or ("",), opening, text[:LONGEST_TEXT])
+    whole, takes_numbers = korean.described(text[:LONGEST_TEXT]), all(f.numeric or f.options for f in fields)
+    acts = effects.acts(name, name_words(title) or ("",), whole, takes_numbers=takes_numbers)
     verbs = frozenset({name[0], stem(opening[0])} | (set() if name[0] in ACTING else own & ACTING))
+    pairs = (opening[:2], *pairwise(name_words(title)))
+    verbs |= {english.PHRASAL.get((stem(verb), particle), "") for verb, particle in pairs}
     sentence = description.partition(". ")[0]
     verbs |= ACTING.intersection(map(stem, re.findall(r"\b(?:and|or) (\w+) (?:an?|the)\b", sentence)))
     # "Takes an order" and "Lets a customer buy" name their act later.
@@ -93,27 +93,12 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
         worth[WISH] = weights.IN_BOTH if "buy" in verbs and counts else weights.IN_DESCRIPTION
 
     prose = content_stems(EXAMPLE.sub(" ", f"{description} . {notes}")) | synonyms(*own, *described) - described
+    prose |= english.stems("permanently forever") if effects.WARNING.search(whole) else frozenset()
     particle = "".join(re.findall(r"\b(?:on|off|up|down|out|to \w+)$", " ".join(map(stem, name_words(title)))))
     needed = [field for field in top.parts if field.required]
     query = needed[0].name if len(needed) == 1 and needed[0].kind == "query" and not needed[0].options else ""
     prose -= prefix | options
     return Profile(title, text, top.parts, worth, own, prefix, labels, options, prose, acts, verbs, particle, query)
-
-
-def _acts(name: list[str], title: Sequence[str], opening: list[str], description: str) -> bool:
-    """The verb of the name decides, or else that of the description. A verb that is in no table is taken to act."""
-    first = stem(opening[0])
-    if name[0] in READING or first in READING - english.HALF_READING or name[-1] in english.INFORMATION - {first}:
-        return tuple(title[-2:]) in (("check", "in"), ("check", "out")) or first in ACTING - ANSWERING
-    # A verb shows by its object, as in "Evict a tenant" and "Handles refunds", or by leading the name too.
-    has_object = opening[1] in english.ARTICLES or (opening[0].endswith("s") and stem(opening[1]) in ACTING)
-    leads = first == name[0] and re.search(f"^un|ate$|ize$|ify$|^{re.escape(title[0])}s$", opening[0])
-    has_object |= [first] == name and opening[1].endswith("s") and opening[1] not in STOP
-    is_verb = (has_object or leads or first in ACTING or (not first and name[1:])) and first not in ANSWERING | READING
-    # `snow_report`, `now_playing` and `exchange_rate`, "The rate between two currencies", hold no verb.
-    is_noun = opening[0] in english.ARTICLES or (title[-1] in english.OFTEN_NOUNS and not name[1:] and title[1:])
-    is_noun = is_noun or any(stem(word) == name[0] and word.endswith("ing") for word in title)
-    return bool(is_verb or WARNING.search(description) or (name[0] in ACTING and not (first and is_noun)))
 
 
 @lru_cache(maxsize=2048)

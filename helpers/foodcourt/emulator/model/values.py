@@ -10,7 +10,7 @@ from foodcourt.emulator.model.english import ALIASES, ROLES, STOP, content_stems
 from foodcourt.emulator.model.forms import as_expression, as_form
 from foodcourt.emulator.model.schema import Field
 from foodcourt.emulator.model.tokens import MONTH, Tokens, shape_of, text_of, word_at, words_of
-from foodcourt.emulator.model.tools import EXAMPLE, Profile, sorts_in, synonyms
+from foodcourt.emulator.model.tools import EXAMPLE, WISH, Profile, sorts_in, synonyms
 
 OPENS_TEXT = english.words(": saying says that about to called named titled because for")
 NO_NAMES = STOP | english.ASIDES | english.ADVERBS | english.WAVERING | english.TELLING | english.SUPERLATIVES.keys()
@@ -19,7 +19,7 @@ FORMAL = ("date", "time", "email", "url", "phone")
 NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|(?:a(?=n(?!n)))?n(?:&(?=n)|t*))+")
 # At the end of a name, these are said of the thing: "Is the soup safe for me?"
 NO_NOUN = re.compile(
-    "(?:..[^e]ed|(?:ful|al|ent|ate|ive|ous|ct)ly|-free|^(?:safe|spicy|vegan|good|available|cut|done))$"
+    "(?:..[^e]ed|(?:ful|al|ent|[ai]te|ive|ous|ct)ly|-free|^(?:safe|spicy|vegan|good|available|cut|done))$"
 )
 BEFORE_A_THING = ("0 ", "a ", "an ", "in the ", "is the ", "does the ")
 LONGEST_OPTION = 6
@@ -87,7 +87,7 @@ def spans(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Itera
         yield from _literals(field, tokens, profile)
         sorts = sorts_in(profile) & field.description_stems
         yield from (Span(at, at + 1, t.word, weights.BY_FORM) for at, t in enumerate(tokens) if t.stem in sorts)
-        yield from _names(field, tokens, names) if field.kind not in FORMAL else ()
+        yield from _names(field, tokens, names, profile) if field.kind not in FORMAL else ()
         yield from _texts(field, tokens, names, profile) if field.kind in ("text", "query") else ()
 
 
@@ -170,7 +170,7 @@ def _literals(field: Field, tokens: Tokens, profile: Profile) -> Iterator[Span]:
 def _literal_score(field: Field, tokens: Tokens, at: int, profile: Profile) -> float | None:
     token, free = tokens[at], field.kind in ("text", "query")
     patterns = {word for word in field.description_stems if word.endswith("#")}
-    patterns = patterns or {word for word in profile.weights if word.endswith("#") and field.kind == "id"}
+    patterns = patterns or (_patterns_for(field, profile) if field.kind == "id" else set())
     if token.kind == "id" and patterns and field.kind not in FORMAL:
         # An id that is unlike the example may still do, unless it is like another tool's.
         is_other = token.familiar or token.stem == "#"
@@ -193,11 +193,25 @@ def _literal_score(field: Field, tokens: Tokens, at: int, profile: Profile) -> f
     return weights.POSSIBLE if free else weights.SURE
 
 
-def _names(field: Field, tokens: Tokens, names: Names) -> Iterator[Span]:
+def _patterns_for(field: Field, profile: Profile) -> set[str]:
+    """The ids in a tool's description. In "a student (like D12) and a slot (like S-3)" each follows what it is for."""
+    others = frozenset().union(*(other.name_stems for other in profile.fields if other.kind == "id")) - field.name_stems
+    found, is_its_own = set[str](), True
+    for word in profile.description.split():
+        if named := content_stems(word) & (others | field.name_stems) - {"id"}:
+            is_its_own = not named & others
+        found |= english.id_patterns(word) if is_its_own else set()
+    return found
+
+
+def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iterator[Span]:
     for start, end in names:
         if proper := [at for at in range(start, end) if tokens[at].proper]:
-            start = next(at for at in range(start, end) if tokens[at].text[0].isupper())
+            start = next(at for at in range(start, end) if tokens[at].text[0].isupper() or at in proper)
             end = proper[-1] + 1 if field.kind in ("place", "person", "id") else end
+        # The flavour of "a plain waffle" is "plain", to a tool that speaks of waffles.
+        if field.name_stems & english.QUALITIES and end - start > 1:
+            end -= tokens[end - 1].stem in profile.prose | profile.own
         before = shape_of(tokens[max(start - 2, 0) : start])
         # A number is part of "9C", and of "Terminal 2".
         start -= before.endswith("0 ") and not tokens[start].gap
@@ -206,14 +220,18 @@ def _names(field: Field, tokens: Tokens, names: Names) -> Iterator[Span]:
         if any(token.kind == "word" and token.word not in STOP for token in tokens[end : end + 1]):
             text = re.sub("['’]s$", "", text)
         score = weights.OPENED if proper or any(token.familiar for token in tokens[start:end]) else weights.PLAIN
+        is_for_someone = before in ("for my ", "for our ", "for the ") and score == weights.PLAIN and not field.kind
         if field.kind == "person":
             # Whoever writes one name with a capital writes a person's so.
             score += weights.POSSIBLE if proper else weights.UNLIKELY * any(token.proper for token in tokens)
         elif not field.kind:
-            is_for_someone = before in ("for my ", "for our ", "for the ") and score == weights.PLAIN
             score += weights.BY_PLACE * (before.endswith(BEFORE_A_THING) - is_for_someone)
-        if field.kind != "id" or text.isupper():
+        if (field.kind != "id" or text.isupper() or "_" in text) and not (is_for_someone and WISH in profile.weights):
             yield Span(start, end, text, score)
+        # A make and its model, as in "Sony FX3", unless the tool has another use for the second.
+        code = tokens[end] if proper and not field.kind and end < len(tokens) else None
+        if code and code.kind == "id" and not code.familiar and all(other.kind != "id" for other in profile.fields):
+            yield Span(start, end + 1, text_of(tokens[start : end + 1]), max(score, weights.SURE) + weights.TIE_BREAK)
 
 
 def _texts(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iterator[Span]:
