@@ -10,6 +10,7 @@ import sys
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
 from foodcourt.emulator.model.conversation import Message, Prompt, Tool, ToolResult
@@ -180,7 +181,14 @@ def as_understood(call, tools):
     if not str(arguments.get("dish", "")).isascii():
         with suppress(KitchenError):
             arguments["dish"] = Kitchen(menu=MENU).calculate_price(arguments["dish"], 1)["dish"]
-    return name, {key: stem(value) if isinstance(value, str) else value for key, value in arguments.items()}
+    return name, {key: plainly(value) if isinstance(value, str) else value for key, value in arguments.items()}
+
+
+def plainly(text):
+    """A whole date is the same in either spelling."""
+    with suppress(ValueError):
+        return datetime.strptime(text, "%d %B %Y").date().isoformat()
+    return stem(text)
 
 
 def verdict(case):

@@ -86,6 +86,7 @@ def choose(
     """The tool whose words and parameters suit best. "From Leeds to York" suits an origin and a destination."""
     said = " ".join("to" if token.word in ("in", "into", "many") else token.stem for token in tokens)
     asks, refers = WISH in wanted or any(token.verb for token in tokens), bool(words_of(tokens) & english.REFERRING)
+    lists = word_at(tokens, 0) == "list" or bool(words_of(tokens) & {"all", "every", "everything"})
     merits: dict[Profile, float] = {}
     for profile, score in islice(rank(profiles, wanted).items(), SHORTLIST):
         if score + weights.MOST_BY_FIT < max(merits.values(), default=0):
@@ -99,6 +100,7 @@ def choose(
             merits[profile] = score + weights.PER_POINT * filled.points + weights.PER_UNUSED * min(filled.unused, 3)
             merits[profile] += weights.PER_MISSING * min(lacking, 2) / (1 + refers)
             merits[profile] += weights.ASKED_TO_ACT * (asks and profile.acts and not (lacking or filled.weak))
+            merits[profile] += weights.ASKED_TO_LIST * (lists and profile.description.startswith("List"))
             merits[profile] += weights.PARTICLE * bool(profile.particle and f" {profile.particle} " in f" {said} ")
     fallback = next((p for p in profiles if p.query_field and not p.acts and len(wanted) > 1), None)
     return max(merits, key=merits.__getitem__, default=fallback)

@@ -142,7 +142,10 @@ def _names_things(tokens: Tokens) -> bool:
 def _goes_on(clause: Clause, last: Clause, *, polite: bool) -> bool:
     """ "I had a tea, a cake" goes on, and "It is cold, a tea" starts afresh. "Don't call and cancel" forbids both."""
     if clause.mood != "fragment":
-        return clause.mood == "command" and last.mood == "hedge" and clause.lead == {"and"}
+        is_unreal = last.mood == "hedge" or (
+            last.mood != "command" and words_of(last.tokens) & {"i'll", "we'll", "will"}
+        )
+        return clause.mood == "command" and bool(is_unreal) and clause.lead == {"and"}
     if last.mood in ("command", "wish") or "and" in clause.lead:
         return True
     if last.mood == "fragment":
@@ -190,7 +193,11 @@ def _tells(words: Tokens, *, commands: bool) -> bool:
     """Whether the words hold a subject or a finite verb. "Iced" and "Ana's" are neither if a noun follows."""
     for at, token in enumerate(words):
         following = word_at(words, at + 1)
-        no_noun = following in STOP | english.ADVERBS | english.SMALL_TALK or re.search("^$|(?:ly|ing)$", following)
+        no_noun = (
+            token.word == "name"
+            or following in STOP | english.ADVERBS | english.SMALL_TALK
+            or re.search("^$|(?:ly|ing)$", following)
+        )
         is_past = re.search("..[^e]ed$", token.word) and not token.proper and (at == 1 or not commands)
         has_is = re.search("['’]s$", token.text) and not commands
         if (token.word in english.TELLING and not token.proper) or ((is_past or has_is) and no_noun and words[1:]):

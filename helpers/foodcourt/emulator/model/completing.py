@@ -131,7 +131,7 @@ def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
     is_name = is_name and "name" not in words_of(request.tokens)
     sure = [str(t.value) for t in request.tokens if t.kind not in ("word", "mark")]
     for clause in clauses if wanted.kind == "person" else before:
-        sure += [token.text for token in clause.tokens if token.familiar or token.text[0].isupper()]
+        sure += [token.text for token in clause.tokens if token.familiar or token.proper or token.text[0].isupper()]
     rivals = [t for t in request.tokens if t.kind == wanted.kind and t.value not in job.arguments.values()]
     # "I ran 5 km, please note that."
     is_the_number = wanted.numeric and sum(token.kind == "number" for token in request.tokens) == 1
@@ -160,7 +160,8 @@ def _means_one(job: Job, count: Field, context: Tokens) -> bool:
     several = any(thing.endswith("s") for thing in things) or any(token.kind == "number" for token in context)
     vague = said & {"few", "lot", "lots", "some", "several", "many", "more"}
     is_definite = any(f"the {thing}" in text_of(job.tokens) for thing in things)
-    is_single = things and not several and (is_definite or "to" not in job.clause.lead)
+    is_open = "to" in job.clause.lead or "for the " in shape_of(job.tokens)
+    is_single = things and not several and (is_definite or not is_open)
     return bool(counts and not vague and (said & ONE or is_single))
 
 

@@ -49,7 +49,14 @@ def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list
     shares = acts[1:] and any("amount" in field.name for field in borrowed)
     counts = any(field.kind == "count" for field in job.profile.fields) and is_counted(job.clause.root.tokens)
     uncounted = job.clause.head and counts and not (is_counted(job.tokens) or said & english.ARTICLES)
-    return bool((borrowed and not points_back) or shares or uncounted)
+    # "Add Ana, Acme" may give her firm, and not a second name.
+    lacks_text = any(_is_text(f) and not (f.options or f.name in job.arguments) for f in job.profile.fields)
+    in_a_list = any("and" in other.clause.lead for other in acts) or WISH in job.profile.weights
+    describes = job.clause.head and lacks_text and not in_a_list
+    # An earlier result's text is hardly the one to write now.
+    texts = (job.arguments[f.name] for f in borrowed if f.kind == "text" and not (f.options or "title" in f.name))
+    is_old = any(all(str(text) not in request.text for request in requests) for text in texts)
+    return bool((borrowed and not points_back) or shares or uncounted or describes or is_old)
 
 
 def was_just_done(job: Job, requests: list[Request]) -> bool:
@@ -100,7 +107,9 @@ def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
         field.type == "integer" and field.kind != "id" for field in unset
     )
     # A remark that gave the amount may give the shop too.
-    names_more = unset and any(token.kind == "number" for token in taken) and any(token.proper for token in rest)
+    names_more = (
+        unset and any(token.kind in ("number", "id") for token in taken) and any(token.proper for token in rest)
+    )
     if wavers or counts or names_more or any(token.stem in settings for token in rest):
         return True
     # How to reach the user changes no order.
@@ -156,6 +165,8 @@ def _is_sound(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field])
     run = [each for each in used if used[each] is field and tokens[each].word not in LINKS]
     is_no_thing = len(run) == 1 and token.stem in ACTING | english.SORTS and WISH in profile.weights and not field.kind
     is_vague = token.stem in english.VAGUE or before == "them" or (before in OWNING and (field.kind or before == "its"))
+    # In "Create a record for Ana" nothing says that "record" is her firm.
+    is_vague = is_vague or (before in ("a", "an") and not (field.required or token.familiar))
     # With no verb to say so, a plain word beside an id is no person.
     is_vague = is_vague or (field.kind == "person" and at > 0 and tokens[at - 1].kind == "id" and not tokens[0].verb)
     return at not in run or not (is_no_thing or is_vague or (len(run) > LONGEST_NAME and field.type != "array"))

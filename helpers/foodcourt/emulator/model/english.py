@@ -97,7 +97,7 @@ VAGUE = (INFORMATION | stems(" ".join(SMALL_TALK))) | stems(
 # Alone, these name a sort of thing, and no one thing.
 SORTS = stems("food meal dish drink snack noodle item product")
 # Each of these holds several of a thing.
-BULK = stems("box case pack packet crate bunch tray batch set")
+BULK = stems("box case pack packet crate bunch tray batch set pair")
 SIZES = words("big hot nice warm steaming fresh")
 # Each of these must suit the value that it leads to, or be one of the tool's words.
 DIRECTIONS = words("from to by about over under up down off out back every")
@@ -123,7 +123,7 @@ ACTING = PROVIDING | stems(
     accept decline deny acknowledge dismiss ban mute unmute silence protect restrict retitle discard retire restore
     revert merge push commit upgrade downgrade adjust increase decrease raise lower reduce postpone snooze subscribe
     unsubscribe join redeem settle bid vote attach detach connect disconnect disarm dispense unpublish unblock flush
-    truncate overwrite import sync rotate resume abort trigger emit evict enter arrange exercise fill expire revive
+    truncate overwrite import sync rotate resume abort trigger emit evict keep enter arrange exercise fill expire revive
     relocate"""
 )
 # A tool that takes note is told things, and not asked: "I ran 5 km".
@@ -142,7 +142,7 @@ GETTING = stems("order buy purchase book reserve rent hire")
 GENERIC = LIGHT | PROVIDING - NOTING
 # A verb and its particle, which may stand apart, and the one word for them.
 PHRASES = table(
-    """call/off: cancel; take/off: remove; take/out: withdraw; get/rid: delete; put/aside set/aside: reserve; tick/off
+    """call/off: cancel; take/off: remove; take/out: withdraw; get/rid: delete; put/aside set/aside: keep; tick/off
     check/off cross/off: complete; jot/down write/down note/down: add; draw/up: create; ring/up: order; roll/out:
     deploy; sign/up count/in: register; send/back take/back: return; give/back pay/back: refund; shut/down: close;
     pull/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off: sell; kick/off:
@@ -183,7 +183,7 @@ SAME_MEANING = """close shut | slot opening free availability | price damage | e
     class lesson teaching | lend borrow checkout | report flag | invite add | claim file | increase raise boost |
     decrease lower reduce | unblock unfreeze | confirm approve | balance left remaining owe | rename retitle | block ban
     suspend suspension | protect lock restrict | lock close | acknowledge ack | move shift reschedule | limit cap |
-    assign put | mileage odometer | absence absent | price rate worth | history recent"""
+    assign put | mileage odometer | absence absent | price rate worth | history recent | keep reserve"""
 SYNONYMS: dict[str, frozenset[str]] = {}
 for group in map(stems, SAME_MEANING.split("|")):
     SYNONYMS |= {word: group.union(SYNONYMS.get(word, ())) for word in group}
@@ -215,8 +215,9 @@ ROLES = table(
     merchant shop store vendor; by: author artist director by due deadline factor divisor; with: attendee participant
     person contact with therapist stylist instructor teacher tutor trainer doctor dentist; for: name recipient guest
     customer student patient people party size duration passenger; under below within up max: max maximum name; over
-    above least: min minimum; about regarding: topic subject query title; called named titled: name title label; saying
-    says that: message body text content; top first last next: limit max count; i'm am this: name customer guest"""
+    above least: min minimum; about regarding mention mentions mentioning: topic subject query title; called named
+    titled: name title label; saying says that: message body text content; top first last next: limit max count; i'm am
+    this: name customer guest"""
 )
 # Other words for an enum's value, or for a number's unit.
 ALIASES = table(

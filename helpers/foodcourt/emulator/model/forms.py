@@ -30,7 +30,7 @@ def _iso_date(token: Token) -> str:
         day, year = map(int, re.findall(r"\d+", token.word))
         return date(year, month, day).isoformat()
     except ValueError:
-        return token.text
+        return token.value
 
 
 def _clock(word: str) -> str:

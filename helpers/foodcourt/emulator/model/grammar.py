@@ -21,8 +21,8 @@ AT_THE_END = r"(?= \W| $| thank| please)"
 COURTESY = re.compile(
     r"(?<!\S)"
     + either(
-        rf"""kindly, asap, (?:right|straight) away, as well, as soon as (?:possible|you can), if possible,
-        if that (?:is )?(?:ok\w*|alright),
+        rf"""kindly, asap, (?:right|straight) away, as well, (?:as )?(?:soon|quick|fast) as (?:possible|you can),
+        if possible, if that (?:is )?(?:ok\w*|alright),
         (?:when|whenever|if|while) you(?:'re \w+| can| could| would| don't mind| \w+ a \w+){AT_THE_END},
         if you(?:'d| would) be so kind,
         (?:many )?(?:thanks|thank you|cheers|ta)(?: (?:ever )?\w+ much| a \w+| 0| again| in advance)?{AT_THE_END},
@@ -76,7 +76,12 @@ TAKES = re.compile(
     )
 )
 # An answer may open with these.
-NAMING = re.compile(either("(?:call|name|title) it, it(?: is| was)?(?: called)?, (?:just )?(?:say|put|write)"))
+NAMING = re.compile(
+    either(
+        r"""(?:call|name|title) it, it(?: is| was| came to| comes to)?(?: called)?, (?:just )?(?:say|put|write),
+        (?:the )?\w+ says(?= [_0] \W*$)"""
+    )
+)
 # "Permanently delete it"
 MANNER = re.compile(r"(?:\w+ly|force) (?!\w+ed )\w")
 
@@ -129,9 +134,9 @@ _IMPLIED = {
     r"how many .*(?:have|left)": "stock",
     r"^(?:what|how|when) .*(?:do|have|am) i ": "user customer member account",
     r"get from": "route",
-    r"looking for": "search",
+    r"looking for|mention": "search",
     r"^(?:(?:is there|has|any|what) .*\bin|does .*\bhave) ": "contain",
-    r"all (?:the |your )?\w+s ": "list",
+    r"all (?:the |your )?\w+s |every": "list",
     r"^(?:what time|when) .* (?:open|close) ": "hours",
 }
 IMPLIED = {re.compile(rf"\b(?:{pattern})"): english.stems(meaning) for pattern, meaning in _IMPLIED.items()}

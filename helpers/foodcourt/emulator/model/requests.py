@@ -92,6 +92,9 @@ def _job_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_too
 def _stands_alone(job: Job, last: Job) -> bool:
     """A clause is a request of its own if it opens one, or names its tool in words that the last job does not know."""
     opens = not job.clause.head and job.clause.mood in ASKING and not words_of(job.tokens) & {"it", "that", "them"}
+    # "Add Ana, email ana@example.com" names a parameter, and no verb.
+    if any(job.tokens[0].stem in f.name_stems and f.kind == job.tokens[-1].kind for f in last.profile.fields):
+        return False
     own = {word: weight for word, weight in topic(job.tokens).items() if word not in last.profile.weights}
     return opens or rank([job.profile], own)[job.profile] >= weights.ENOUGH
 

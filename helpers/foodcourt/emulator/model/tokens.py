@@ -22,18 +22,19 @@ FORMS = {
     "email": r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
     "date": rf"""(?:\d{{4}}-\d\d-\d\d(?:T[\d:]+Z?)? | \d\d?/\d\d?/\d{{4}} | today | tomorrow | tonight | yesterday
         | (?:{MONTH}\ {DAY} | {DAY}\ (?:of\ )?{MONTH})(?:,?\ \d{{4}})?
-        | (?:next\ )?(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b""",
+        | (?:next\ )?(?:mon|tues|wednes|thurs|fri|satur|sun)day)(?:['’]s)?\b""",
     "time": rf"(?:(?:\d\d?(?::\d\d)?|{SMALL})\ ?(?:[ap]m|o'clock) | \d\d?:\d\d | noon | midnight)\b",
     "phone": r"\+\d[\d -]{6,16}\d | \d{3}-(?:\d{3,4}-)?\d{4}\b(?!-)",
     "address": r"\d+(?-i:(?:\ [A-Z]\w+){1,3})\ (?:road|rd|street|st|lane|avenue|ave|drive|way|square|close|place)\b",
     "number": rf"""(?:(?<![\w)])[-−])?(?:\d{{1,3}}(?:,\d{{3}})+|\d{{1,30}})(?:\.\d+)?
-          (?:(?=(?-i:k?[gm]|[cm]m|ml|[gG][bB]|lbs?|mins?|h|x|C|F)\b|-[a-z]{{3}})|(?!\w|\.\d|-\d+-\d))
+          (?:(?=(?-i:k?[gm]|[cm]m|ml|[gG][bB]|lbs?|mins?|h|x|C|F)\b|-[a-z]{{3}})|(?!\w|\.\d|-\d+-\d|/\d+[a-z]))
         | (?:a\ (?=hundred|thousand|million))?{SPELLED}
           (?:(?:[\ -]|\ point\ |(?<=hundred)\ and\ |(?<=thousand)\ and\ ){SPELLED})*
         | (?:half\ a\ |a\ )?dozen\b | a\ (?:couple|pair)\b | half\ an?\b""",
     "ordinal": r"\d{1,9}(?:st|nd|rd|th)\b",
     "path": r"(?:~|\.\.?)?/[a-z_.][\w./-]*\w | [\w/-]{1,80}\.[a-z](?:[\w./-]*\w)?\b | [a-z][\w-]{0,80}/[\w./-]*\w",
-    "id": r"\#\w[\w-]* | (?!(?-i:x\d{1,3}|\d+s)\b)(?=[a-z_-]{0,20}\d)[a-z\d]+(?:[-_.][a-z\d]+)*(?:['’]s)?(?!\w)",
+    "id": r"""\#\w[\w-]* | (?-i:[A-Z]{2}\d\d\ [A-Z]{3} | [A-Z]{1,2}\d[A-Z\d]?\ \d[A-Z]{2})\b
+        | (?!(?-i:x\d{1,3}|\d+s)\b)(?=[a-z_-]{0,20}\d)[a-z\d]+(?:[-_.][a-z\d]+|/\d+[a-z]\w*)*(?:['’]s)?(?!\w)""",
     "word": r"""(?:most|least)\ expensive | due\ to\b | (?:dr|mrs?|ms|prof|st)\.(?=\ ) | w/o?(?=\ ) | x(?=\d)
         | \w+(?:['’&-]\w+)*""",
     "mark": r"\*\*|\n|\S",
@@ -42,7 +43,8 @@ TOKEN = re.compile("|".join(f"(?P<{kind}>{form})" for kind, form in FORMS.items(
 SAME_AS = {"most expensive": "priciest", "least expensive": "cheapest", "to-do": "todo", "e-mail": "email"}
 SAME_AS |= {"u": "you", "r": "are", "im": "i'm", "ive": "i've", "qty": "quantity", "thx": "thanks", "gonna": "going"}
 SAME_AS |= {"hav": "have", "hw": "how", "cn": "can", "wat": "what", "ur": "your", "toward": "towards"}
-SAME_AS |= {"w/": "with", "w/o": "without", "due to": "because", "cna": "can", "yuo": "you", "teh": "the", "adn": "and"}
+SAME_AS |= {"w/": "with", "w/o": "without", "due to": "because"}
+SAME_AS |= {"cna": "can", "yuo": "you", "thnaks": "thanks", "teh": "the", "adn": "and"}
 SAME_AS |= {f"{word}s": word for word in ("what", "how", "where", "who", "that", "there", "let")}
 SAME_AS |= {f"{word}nt": f"{word}n't" for word in ("do", "does", "did", "is", "was", "ca", "wo", "has", "have")}
 AMOUNTS = {"dozen": 12, "a dozen": 12, "half a dozen": 6, "a couple": 2, "a pair": 2, "half a": 0.5, "half an": 0.5}
@@ -88,7 +90,7 @@ def _tokenize(text: str) -> Tokens:
         if word in ("id", "ill") and re.match(" (like|love|have?|take|get|go|grab) ", text[match.end() :]):
             word = f"i'{word[1:]}"
         before = tokens[-1].word if tokens else "."
-        value: Any = raw[1:-1] if kind == "quote" else re.sub("['’]s$", "", raw) if kind == "id" else raw
+        value: Any = raw[1:-1] if kind == "quote" else re.sub("['’]s$", "", raw) if kind in ("id", "date") else raw
         # "The green one" counts nothing.
         is_pronoun = word == "one" and re.search(
             r"\b(?:this|that|(?:the|this|that) \w+) $", text[max(0, end - 30) : match.start()], re.I

@@ -12,8 +12,9 @@ from foodcourt.emulator.model.schema import Field
 from foodcourt.emulator.model.tokens import MONTH, Tokens, shape_of, text_of, word_at, words_of
 from foodcourt.emulator.model.tools import EXAMPLE, WISH, Profile, sorts_in, synonyms
 
-OPENS_TEXT = english.words(": saying says that about to called named titled because for")
+OPENS_TEXT = english.words(": saying says that about to called named titled because for mention mentions mentioning")
 NO_NAMES = STOP | english.ASIDES | english.ADVERBS | english.WAVERING | english.TELLING | english.SUPERLATIVES.keys()
+NO_NAMES |= {"everything", "info"}
 FORMAL = ("date", "time", "email", "url", "phone")
 # A name, in the letters of `_letter`: "Bank of Ghana", "Hotel Adler", "green tea", "salt & vinegar".
 NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|(?:a(?=n(?!n)))?n(?:&(?=n)|t*))+")
@@ -189,7 +190,10 @@ def _literal_score(field: Field, tokens: Tokens, at: int, profile: Profile) -> f
     if field.kind in FORMAL:
         return None
     if token.kind == "quote":
-        return weights.CERTAIN if free else weights.LIKELY
+        # In `Add "milk" to Shopping` the one quotation is the text, and the title is the name.
+        has_a_name = any(other.proper or other.word == "it" for other in tokens if other.kind == "word")
+        yields = "title" in field.name and has_a_name and sum(other.kind == "quote" for other in tokens) == 1
+        return weights.CERTAIN - weights.TIE_BREAK * yields if free else weights.LIKELY
     return weights.POSSIBLE if free else weights.SURE
 
 
@@ -240,7 +244,8 @@ def _texts(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
     for at, token in enumerate(tokens[:-1]):
         if token.word in OPENS_TEXT or token.stem in field.name_stems:
             start = at + 1 + (field.kind == "query" and tokens[at + 1].word in ("a", "an") and at + 2 < len(tokens))
-            starts[start] = weights.BY_FORM if token.word in (":", "saying", "says", "because") else weights.OPENED
+            is_sure = token.word in (":", "saying", "says", "because") or token.stem == "mention"
+            starts[start] = weights.BY_FORM if is_sure else weights.OPENED
     # "To my list" and "in the calendar" only name the tool.
     new = (at for at, t in enumerate(tokens) if t.word != "list" and content_stems(t.word) - profile.weights.keys())
     last_new = max(new, default=0)

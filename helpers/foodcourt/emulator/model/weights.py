@@ -15,6 +15,7 @@ PER_POINT = 0.15  # For each point that a value scored, below.
 PER_MISSING = -0.3
 PER_UNUSED = -0.5
 ASKED_TO_ACT = 1.0  # A request that fits a tool that acts, and one that reads, is for the first.
+ASKED_TO_LIST = 1.5  # "List" and "all" are for a tool that lists.
 PARTICLE = 0.6  # "Off", for `turn_off`.
 MOST_BY_FIT = 3.0  # A tool that is further than this behind the best is not tried.
 ENOUGH = 1.0
