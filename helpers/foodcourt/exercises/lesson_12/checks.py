@@ -116,9 +116,9 @@ def check_calorie_board(answer: Any, bench: Bench) -> None:
         ),
     )
     # The name's words join the description, so that stuffing counts the same in either.
-    # With no full stop, a Korean description's last word is not taken for the tool's verb.
+    # After "The", and with no full stop, neither its first word nor a Korean last one is taken for the tool's verb.
     own_claims = POINTS_ELSEWHERE.sub("", description).replace(".", ";")
-    words = f"{answer['name'].replace('_', ' ')}. {own_claims};"
+    words = f"The {answer['name'].replace('_', ' ')}. {own_claims};"
     claims = {**bare, "description": words}
     stolen = [
         next((request for request in requests if gets(claims, request, listed_first=True)), None)
