@@ -59,9 +59,13 @@ def _allowed(clause: Clause, profiles: Profiles) -> list[Profile]:
         return verb not in SURELY_ACTING or verb in profile.weights or bool(said & profile.own - {verb})
 
     def may_act(profile: Profile) -> bool:
+        if clause.mood == "question" and profile.effect == "unclear":
+            return True
         if clause.mood in ("question", "remark"):
             notes = english.NOTING & profile.verbs and not words_of(tokens) & english.NEGATING
             return clause.mood == "remark" and bool(notes)
+        if verb in english.READING and profile.effect == "unclear":
+            return True
         is_its_own = verb not in LIGHT or verb in profile.own or profile.description.lower().startswith(verb)
         if verb in profile.verbs and is_its_own:
             return True

@@ -53,6 +53,8 @@ def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list
     lacks_text = any(_is_text(f) and not (f.options or f.name in job.arguments) for f in job.profile.fields)
     in_a_list = any("and" in other.clause.lead for other in acts) or WISH in job.profile.weights
     describes = job.clause.head and lacks_text and not in_a_list
+    # "Book her for Tom" leaves out who she is.
+    describes = describes or (lacks_text and not borrowed and word_at(job.tokens, 1) in ("him", "her"))
     # An earlier result's text is hardly the one to write now.
     texts = (job.arguments[f.name] for f in borrowed if f.kind == "text" and not (f.options or "title" in f.name))
     is_old = any(all(str(text) not in request.text for request in requests) for text in texts)
@@ -88,7 +90,8 @@ def _is_indirect(job: Job) -> bool:
     is_light = job.clause.verb in english.LIGHT - profile.own and not profile.verbs & english.PROVIDING - {"set", "put"}
     is_weak = is_light and not any(token.stem in profile.verbs - english.LIGHT for token in tokens)
     is_asked = apart or (named and not is_weak and (job.clause.verb or "new" in words_of(tokens)))
-    return job.clause.mood == "remark" or mentions or (free and not is_asked)
+    only_asks = job.clause.mood == "question" or job.clause.verb in english.READING - profile.verbs - english.LIGHT
+    return job.clause.mood == "remark" or only_asks or mentions or (free and not is_asked)
 
 
 def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
@@ -106,6 +109,7 @@ def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
     counts = any(token.kind == "number" for token in rest) and any(
         field.type == "integer" and field.kind != "id" for field in unset
     )
+    counts |= bool(later and said & {"many", "some"} and WISH in job.profile.weights and not is_counted(job.tokens))
     # A remark that gave the amount may give the shop too.
     names_more = (
         unset and any(token.kind in ("number", "id") for token in taken) and any(token.proper for token in rest)

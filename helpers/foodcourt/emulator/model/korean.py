@@ -22,7 +22,9 @@ FINAL = (
 )
 PREDICATE = rf"\S*(?:{FINAL}|[{PAST}]\S*|[는은픈한인]데|지만|니까|[파아어라해]서)"
 CONDITION = r"\S*(?:[으하되이다려싸니시]면|거든|경우에?)"
-WISH, COMMAND = "I want {}", "could you {verb} {}"
+WISH, COMMAND, PLAN = "I want {}", "could you {verb} {}", "I want to {verb} {}"
+# How a thing is wanted, or with whom it will be eaten.
+ASIDE = re.compile(r"(?<!\S)(?:\S\S+하게|다 해서|\S+랑 (?:같이 )?먹(?:게|을 거라|으려고))(?= )")
 # The first pattern that ends a clause gives its English frame. `verb` is what is asked for, if not a thing.
 ENDINGS = [
     (
@@ -34,13 +36,15 @@ ENDINGS = [
     ),
     (
         (
-            r"(?:(?<!\S)(?:하|시키|주문하|먹으)면 (?:총 |다 )?)?얼마(?!나 [되돼걸])\S*(?: ?(?:알려|말해"
-            rf"|계산해) ?{ko.PLEASE}| (?:해요|하나요|나와요|나오나요|\S*궁금\S*))?"
+            r"(?:(?<!\S)(?:하|시키|주문하|먹으)면 (?:총 |다 )?)?(?:얼마(?!나 [되돼걸])|몇 ?[엔원])\S*"
+            rf"(?:(?: \S+는지)? ?(?:알려|말해|계산해|확인해|봐) ?{ko.PLEASE}"
+            r"| (?:해요|하나요|나와요|나오나요|\S*궁금\S*))?"
         ),
         "how much is {}?",
     ),
     (rf"(?:(?<!\S)(?P<verb>\S+?) ?해|(?<!\S)(?P<plain>\S*[워려겨혀쳐춰꿔여]|보내|찾아|빼|불러)) ?{ko.PLEASE}", COMMAND),
     (rf"(?:(?<!\S)(?:{ko.GIVING}) ?)?{ko.PLEASE}|{ko.TAKE}", WISH),
+    (r"(?P<plain>주문) ?하고 ?싶(?:어요?|습니다|은데요)", PLAN),
     (rf"(?<!\S)(?P<verb>\S\S+?) ?{ko.INTEND}(?!\?)|(?P<plain>주문) ?{ko.INTEND}", COMMAND),
     (rf"(?<!\S){ko.INTEND}(?!\?)", WISH),
     (
@@ -64,8 +68,8 @@ CLAUSE_ENDS = [(re.compile(rf"(?:{pattern})(?![^\s,.!?])"), frame) for pattern, 
 
 NUMERAL = rf"(?P<tens>{'|'.join(ko.TENS)})? ?(?P<ones>{'|'.join(ko.NUMERALS)})?"
 AFTER_A_COUNT = (
-    rf"(?P<each>씩)?(?:만|을|를|은|는|도|으?로|이|가|에|이?면(?= ?얼마))?(?=$|[^가-힣]|{ko.JOINING}|이?요"
-    r"|주|줘|더|추가|부탁|포장|얼마)"
+    rf"(?P<each>씩)?(?:만|을|를|은|는|도|으?로|이|가|에|이?면(?=요| ?(?:총 |다 (?:해서 )?)?[얼몇]))?"
+    rf"(?=$|[^가-힣]|{ko.JOINING}|이?요|주|줘|더|추가|부탁|포장|얼마)"
 )
 COUNT = re.compile(
     rf"(?:(?<![A-Za-z\d.-])(?P<digits>\d[\d,]*)|(?<![가-힣])(?P<chinese>[{ko.CHINESE_NUMERALS}])(?= ?인분)|{NUMERAL})"
@@ -77,7 +81,7 @@ OPENERS, WORDS = ({key.replace("_", ""): value for key, value in each.items()} f
 WORDS |= dict.fromkeys(ko.FILLERS.split(), "")
 # Before the commonest words of an order, after Latin letters, and around the 안 (not) of 우동은안먹어요.
 LEFT_OUT_SPACE = re.compile(
-    r"(?<=[가-힣]{2})(?=메뉴|가격|포장|주문|취소|좀)|(?<=[A-Za-z\d])(?=[가-힣])"
+    r"(?<=[가-힣]{2})(?=메뉴|가격|포장|주문|취소|좀|집 )|(?<=[A-Za-z\d])(?=[가-힣])"
     r"|(?<=[은는])(?=안[시먹할해주])|(?<=[은는]안)(?=[시먹할해주])"
 )
 JOINED = re.compile(rf"(\S\S+?|\0|)({ko.JOINING}|그리고|,|\+|&)")
@@ -97,7 +101,7 @@ def to_english(text: str) -> str:
     text = PHRASES.sub(lambda phrase: f" {phrase[0].replace(' ', '')} ", COUNT.sub(_count, text))
     # A number with an ending that is no counter, as in 7살, counts nothing.
     text = re.sub(r"(?<![\w-])(\d+)[가-힣]+", r"#\1", text)
-    text = LEFT_OUT_SPACE.sub(" ", text)
+    text = ASIDE.sub(" ", LEFT_OUT_SPACE.sub(" ", text))
     english = " ".join(
         clause for sentence in re.findall(r"(?:\.(?=\w)|[^.!?\n])+\??", text) for clause in _clauses(sentence)
     )
@@ -162,11 +166,11 @@ def _framed(frame: str, words: str, verb: str) -> str:
         gives or english in ("", "more", "takeaway", "that") or verb.endswith("로") or verb.isdigit()
     ):
         frame, words = WISH, words if gives else f"{words} {verb}"
-    things = _things(words, wanted=frame in (WISH, COMMAND))
+    things = _things(words, wanted=frame in (WISH, COMMAND, PLAN))
     if things in ("", "takeaway") and (frame == WISH or (frame, english) == (COMMAND, "order")):
         return f"I'll take that {things}."
     # Nothing in a clause that is no request may look like one, as "and order" would.
-    things = things if frame in (WISH, COMMAND) or frame.startswith("how") else re.sub(" and |,", " ", things)
+    things = things if frame in (WISH, COMMAND, PLAN) or frame.startswith("how") else re.sub(" and |,", " ", things)
     return frame.format(things or ("that" if frame.startswith("how") else ""), verb=english).rstrip() + (
         "" if frame.endswith("?") else "."
     )

@@ -150,9 +150,10 @@ def _question(jobs: list[Job], spare: list[Clause], requests: list[Request]) -> 
     # In "Two teas, how much is that?" the question may be the point.
     asides = (job for job in jobs if job.clause.mood == "question" and not job.clause.follows)
     spare = spare + [job.clause for job in asides if not fill(job.profile, job.tokens).used]
-    # A verb that it does not know may have asked for an act, and got only a look.
-    looks = (job for job in jobs if job.clause.verb and not job.profile.acts)
+    # A clause that got only a look may have asked for more, if its verb is unknown or is that of an act.
+    looks = [job for job in jobs if job.clause.verb and not job.profile.acts]
     spare += [job.clause for job in looks if job.clause.verb not in english.VERBS.union(job.profile.weights)]
+    spare += [job.clause for job in looks if any(job.clause.head is act.clause for act in acts)]
     found = [odd for job in acts if (odd := doubts(job, acts, spare, requests)) is not None]
     if not found or (confirm := results.read_back([job.call for job in acts])) in requests[-1].agreed:
         return []

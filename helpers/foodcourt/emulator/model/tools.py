@@ -34,13 +34,18 @@ class Profile:
     labels: frozenset[str]
     options: frozenset[str]
     prose: frozenset[str]
-    # It may change something, so it needs a request. These are the verbs that ask for it.
-    acts: bool
+    effect: effects.Effect
+    # The verbs that ask for it.
     verbs: frozenset[str]
     # Only small words tell `turn_on` from `turn_off`, and `miles_to_km` from `km_to_miles`.
     particle: str
     # The name of its only required parameter, if that is a question or a query.
     query_field: str
+
+    @property
+    def acts(self) -> bool:
+        """It may change something, so it needs a request."""
+        return self.effect != "reads"
 
 
 Profiles = tuple[Profile, ...]
@@ -78,7 +83,7 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
 
     name = [word for word in name if word in own] or [""]
     whole, takes_numbers = korean.described(text[:LONGEST_TEXT]), all(f.numeric or f.options for f in fields)
-    acts = effects.acts(name, name_words(title) or ("",), whole, takes_numbers=takes_numbers)
+    effect = effects.effect_of(name, name_words(title) or ("",), whole, takes_numbers=takes_numbers)
     verbs = frozenset({name[0], stem(opening[0])} | (set() if name[0] in ACTING else own & ACTING))
     pairs = (opening[:2], *pairwise(name_words(title)))
     verbs |= {english.PHRASAL.get((stem(verb), particle), "") for verb, particle in pairs}
@@ -89,7 +94,7 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
         verbs |= content_stems(sentence) & ACTING
     verbs = synonyms(*verbs, *(own | options if verbs & (english.PROVIDING | {"switch"}) else ())) - {""}
     counts = any(field.name_stems & english.QUANTITY for field in fields)
-    if acts and (verbs & english.GETTING or (counts and verbs & english.PROVIDING)):
+    if effect != "reads" and (verbs & english.GETTING or (counts and verbs & english.PROVIDING)):
         worth[WISH] = weights.IN_BOTH if "buy" in verbs and counts else weights.IN_DESCRIPTION
 
     prose = content_stems(EXAMPLE.sub(" ", f"{description} . {notes}")) | synonyms(*own, *described) - described
@@ -98,7 +103,7 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     needed = [field for field in top.parts if field.required]
     query = needed[0].name if len(needed) == 1 and needed[0].kind == "query" and not needed[0].options else ""
     prose -= prefix | options
-    return Profile(title, text, top.parts, worth, own, prefix, labels, options, prose, acts, verbs, particle, query)
+    return Profile(title, text, top.parts, worth, own, prefix, labels, options, prose, effect, verbs, particle, query)
 
 
 @lru_cache(maxsize=2048)
