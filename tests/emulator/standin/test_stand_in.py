@@ -122,6 +122,21 @@ def test_it_does_not_guess_between_twins(texts, called):
     assert called or reply.endswith("Which one: udon__place_order or ramen__place_order?")
 
 
+@pytest.mark.parametrize(
+    ("texts", "called", "asks"),
+    [
+        ("Has the herd been drafted for cow 12?", [], True),
+        ("Has the herd been drafted for cow 12?|yes", [("herd_draft", {"cow": 12})], False),
+        ("They did the herd draft for cow 12 last week", [], False),
+    ],
+)
+def test_a_tool_of_unclear_effect_needs_a_yes_after_a_question(texts, called, asks):
+    tools = [tool("herd_draft(cow: integer) The gate steers this cow into the pen.")]
+    rounds, reply, _ = converse(tools, *texts.split("|"), run=lambda call: "Done.")
+    assert [call for round_ in rounds for call in round_] == called
+    assert ("Shall I call herd_draft (cow 12)?" in reply) == asks
+
+
 def test_a_forced_call_is_refused_if_no_value_fits():
     schema = {"properties": {"code": {"type": "string", "pattern": r"^[A-Z]{2}\d$"}}, "required": ["code"]}
     tools = [Tool("Voucher", "", schema)]

@@ -60,14 +60,23 @@ def fill(profile: Profile, tokens: Tokens, fields: tuple[Field, ...] = (), least
     # Half of a name counts twice, and a single plain word half, as it may be no value at all.
     given = {at: 2 if used.keys() & range(at, end) else 1 if end - at > 1 else 0.5 for at, end in names}
     given |= {at: 1 for at, token in enumerate(tokens) if token.kind not in ("word", "mark")}
-    firsts = [each[0] for each in taken.values()]
+    firsts, least_sure = [each[0] for each in taken.values()], weights.PLAIN - weights.TIE_BREAK
     return Filled(
         _assemble(fields or profile.fields, taken),
         used,
-        weak={span.start for span in firsts if span.score < weights.PLAIN - weights.TIE_BREAK},
+        weak=_interchangeable(profile, tokens, taken) | {s.start for s in firsts if s.score < least_sure},
         points=sum(min(span.score, weights.CERTAIN) for span in firsts),
         unused=sum(weight for at, weight in given.items() if at not in used),
     )
+
+
+def _interchangeable(profile: Profile, tokens: Tokens, taken: dict[Field, list[Span]]) -> set[int]:
+    """Where two names start, if nothing says which is which: "Make ana a maintainer of web"."""
+    names = {f: each[0] for f, each in taken.items() if f.type == "string" and not (f.kind or f.options)}
+    plain = {f: s for f, s in names.items() if tokens[s.start].kind == "word" and not tokens[s.start].familiar}
+    cues = (_cue(field, tokens, span, profile) for field, span in plain.items())
+    is_clear = any(cue >= weights.BY_ROLE for cue in cues) or any(s.score >= weights.LIKELY for s in plain.values())
+    return set() if is_clear or len(plain) < 2 else {span.start for span in plain.values()}
 
 
 def _leaves(fields: Sequence[Field], needed: bool = True) -> Iterator[tuple[Field, bool]]:
