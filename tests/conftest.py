@@ -1,7 +1,10 @@
 import gc
 import os
+from functools import cache
+from unittest.mock import patch
 
 import pytest
+from botocore.loaders import JSONFileLoader
 from hypothesis import settings
 
 import foodcourt
@@ -36,6 +39,13 @@ def sandbox_python():
     os.environ["FOODCOURT_CACHE"] = str(wasm_python.cache_folder())
     if wasm_python.needs_building():
         wasm_python.wait_for_build()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def service_models_read_once():
+    """Each new boto3 session would parse them again, which is a twentieth of the whole run."""
+    with patch.object(JSONFileLoader, "load_file", staticmethod(cache(JSONFileLoader().load_file))):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,7 @@ import foodcourt
 from foodcourt.cloud.logs import lambda_log
 from foodcourt.cloud.stacks import AgentsClosed, StackFailed, deploy, load_template
 from foodcourt.commands.cli import main
-from foodcourt.live.choice import needs_of
+from foodcourt.live.choice import SERVICES, needs_of
 from foodcourt.live.resources import AGENTCORE_LOGS, tag_file
 from foodcourt.live.run import results_folder
 from foodcourt.ready_made import OBLIGING_CODE, action_group_stack
@@ -97,6 +97,11 @@ def left_on_aws():
     return [name for listing, path in pages for name in listing.search(path)]
 
 
+def clouds_for(number):
+    """Those that it uses, since each one's SDK takes a second to load. The first lesson is also given the other."""
+    return sorted({SERVICES[use] for use in (SERVICES if number == "00" else needs_of(number).uses)})
+
+
 def rehearse(number, far_emulator, folder, *script):
     """With a script, the model plays that in place of the stand-in."""
     with far_account(far_emulator, folder) as account:
@@ -104,7 +109,7 @@ def rehearse(number, far_emulator, folder, *script):
         account.configure(switches=AWKWARD, script=list(script) or None)
         said = io.StringIO()
         with watched(account, folder) as calls, contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
-            status = main(["live", "aws,google", number, "--yes"])
+            status = main(["live", ",".join(clouds_for(number)), number, "--yes"])
         notebook = next((nbformat.read(file, as_version=4) for file in results_folder().glob("*.ipynb")), None)
         served = account.requests()
         left = left_on_aws() if needs_of(number).deploys else []

@@ -1,7 +1,6 @@
 """`foodcourt test`: every check that a change to the course must pass."""
 
 import importlib.util
-import os
 import subprocess
 import sys
 import tempfile
@@ -13,9 +12,7 @@ from foodcourt.commands import CourseError
 from foodcourt.commands.launch import kernel_environment
 from foodcourt.offline.environment import OPT_INS
 
-# One more than the cores, since a worker often waits for a kernel or a browser.
-WORKERS = min((os.cpu_count() or 1) + 1, 8)
-PYTEST = ("-m", "pytest", "-q", "-n", str(WORKERS), "--dist", "loadfile", "--no-loadscope-reorder")
+PYTEST = ("-m", "pytest", "-q", "-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder")
 # The arguments to Python for each step.
 STEPS = {
     "lint": ("-m", "ruff", "check"),
