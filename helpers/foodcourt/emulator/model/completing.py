@@ -83,6 +83,9 @@ def completed(job: Job, requests: list[Request], made: list[list[Exchange]], pro
         # "I like jazz. What is on?" narrows a look-up.
         unset = [f for f in job.profile.fields if f.name not in one.arguments and (f.options or f.type == "boolean")]
         one = one.given({f.name: _said(one, f, requests[-1], profiles) for f in unset if not job.profile.acts})
+        # "Order that" is all that was just priced.
+        quoted = view[-1].arguments if view and job.profile.acts and not named and said & {"it", "that"} else {}
+        one = one.given({f.name: quoted.get(f.name) for f in unset})
         one = one.given({f.name: as_listed(f, one.arguments.get(f.name), view) for f in job.profile.fields})
         twin = _twin_meant(one, requests[-1].answers, view)
         done += _every_choice(replace(one, profile=twin, twins=()) if twin else one)

@@ -46,7 +46,8 @@ def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list
     pronouns = english.REFERRING if acts[1:] or was_just_done(job, requests) else english.REFERRING - english.ONCE_MORE
     points_back = own or said & (pronouns | {"one"}) or job.clause.verb in job.profile.verbs
     # "Send Ana and Bo $20" may be $20 each, and "two ham and cheese rolls" is hardly a ham and a cheese roll.
-    shares = acts[1:] and any("amount" in field.name for field in borrowed)
+    is_portion = job.clause.head and "of" in words_of(job.clause.head.tokens)
+    shares = acts[1:] and any("amount" in field.name or (field.numeric and is_portion) for field in borrowed)
     counts = any(field.kind == "count" for field in job.profile.fields) and is_counted(job.clause.root.tokens)
     uncounted = job.clause.head and counts and not (is_counted(job.tokens) or said & english.ARTICLES)
     # "Add Ana, Acme" may give her firm, and not a second name.
@@ -151,29 +152,41 @@ def _is_sound(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field])
     token, field, before = tokens[at], used[at], word_at(tokens, at - 1)
     if field.numeric:
         return _is_evident(profile, tokens, at, used)
-    # Nothing says which part of "web:v2" is which, and one of the tool's choices is nobody's name.
-    if (before == ":" and at - 2 in used and not token.gap) or (
-        field.kind == "person" and token.stem in profile.options
-    ):
+    # Nothing says which part of "web:v2" is which.
+    is_a_part = before == ":" and at - 2 in used and not token.gap
+    # One of the tool's choices is nobody's name, and "issue 77" is no label.
+    is_a_choice = field.kind == "person" and token.stem in profile.options
+    is_numbered = token.kind == "number" and stem(before) in profile.prose - field.name_stems - profile.own
+    if is_a_part or is_a_choice or (is_numbered and not field.kind):
         return False
     if token.kind != "word" or token.proper or field.options or field.type == "boolean":
         return True
     if field.kind in ("text", "query"):
         # "That" and "my wife's name" point at a text, and are not it.
-        describes = token.word in english.REFERRING or (
-            before in OWNING and token.text != token.word and token.text.endswith("s")
-        )
+        describes = token.word in english.REFERRING or (before in OWNING and token.text.endswith(("'s", "’s")))
         points = token.word == "one" or (used.get(at - 1) is not field and describes)
         return not points and token.word not in ("if", "unless", "but", "only")
-    # A name is a short noun phrase: not "a moment", "a refund", "my office", or half a sentence.
     run = [each for each in used if used[each] is field and tokens[each].word not in LINKS]
-    is_no_thing = len(run) == 1 and token.stem in ACTING | english.SORTS and WISH in profile.weights and not field.kind
-    is_vague = token.stem in english.VAGUE or before == "them" or (before in OWNING and (field.kind or before == "its"))
-    # In "Create a record for Ana" nothing says that "record" is her firm.
-    is_vague = is_vague or (before in ("a", "an") and not (field.required or token.familiar))
-    # With no verb to say so, a plain word beside an id is no person.
-    is_vague = is_vague or (field.kind == "person" and at > 0 and tokens[at - 1].kind == "id" and not tokens[0].verb)
-    return at not in run or not (is_no_thing or is_vague or (len(run) > LONGEST_NAME and field.type != "array"))
+    return at not in run or _is_a_name(profile, tokens, at, field, len(run))
+
+
+def _is_a_name(profile: Profile, tokens: Tokens, at: int, field: Field, length: int) -> bool:
+    """Whether a plain word is part of a short noun phrase that names one thing."""
+    token, before, is_any = tokens[at], word_at(tokens, at - 1), not (field.kind or tokens[at].familiar)
+    objections = (
+        length > LONGEST_NAME and field.type != "array",
+        # "A moment", "my office", "my daughter"
+        token.stem in english.VAGUE or before == "them",
+        before in OWNING and (field.kind or before == "its" or token.stem in english.KIN),
+        # "A refund" and "reserve a table" order nothing.
+        length == 1 and token.stem in ACTING | english.SORTS and WISH in profile.weights and not field.kind,
+        is_any and tokens[0].verb and tokens[0].stem in english.BOOKING - profile.verbs,
+        # In "Create a record for Ana" nothing says that "record" is her firm.
+        before in ("a", "an") and not (field.required or token.familiar),
+        # With no verb to say so, the word after an id is no person.
+        field.kind == "person" and at and tokens[at - 1].kind == "id" and not tokens[0].verb,
+    )
+    return not any(objections)
 
 
 def _is_evident(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field]) -> bool:

@@ -94,6 +94,10 @@ VAGUE = (INFORMATION | stems(" ".join(SMALL_TALK))) | stems(
     other own such most least better worse worst old older new newer usual myself yourself few several half double
     mistake wrong yen won dollar euro"""
 )
+KIN = stems(
+    """son daughter child kid youngest eldest wife husband partner mother father mum mom dad brother sister friend
+    colleague boss neighbour neighbor"""
+)
 # Alone, these name a sort of thing, and no one thing.
 SORTS = stems("food meal dish drink snack noodle item product")
 # Each of these holds several of a thing.
@@ -138,7 +142,8 @@ LIGHT = stems("get give bring make put place do set go take come grab try add is
 LIGHT |= stems("prepare cook stick pop throw")
 SURELY_ACTING = ACTING - LIGHT
 VERBS = READING | ACTING | LIGHT | {"use"}
-GETTING = stems("order buy purchase book reserve rent hire")
+BOOKING = stems("book reserve rent hire")
+GETTING = BOOKING | stems("order buy purchase")
 GENERIC = LIGHT | PROVIDING - NOTING
 # A verb and its particle, which may stand apart, and the one word for them.
 PHRASES = table(

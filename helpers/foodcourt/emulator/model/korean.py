@@ -228,7 +228,7 @@ def _word(word: str, *, last: bool) -> str:
     if SUFFIX.fullmatch(word):
         return ""
     found = (
-        re.fullmatch(rf"(\S\S+?)(?:{ko.PARTICLES}|이?요)", word)
+        re.fullmatch(rf"(\S\S+?)(?:(?:{ko.PARTICLES})요?|이?요)", word)
         if last or word.endswith(("은", "는", "을", "를"))
         else None
     )
