@@ -23,7 +23,7 @@ from foodcourt.emulator.model.results import Exchange, flat, say, superlative
 from foodcourt.emulator.model.schema import Field, blank, fits
 from foodcourt.emulator.model.summary import summary_of
 from foodcourt.emulator.model.tokens import LONGEST_TEXT, Tokens, text_of, words_of
-from foodcourt.emulator.model.tools import WISH, Profile, Profiles, profile_of, rank, topic
+from foodcourt.emulator.model.tools import WISH, Profile, Profiles, profile_of, rank, synonyms, topic
 
 # How many earlier requests are remembered.
 MEMORY = 8
@@ -150,16 +150,21 @@ def _question(jobs: list[Job], spare: list[Clause], requests: list[Request]) -> 
     # In "Two teas, how much is that?" the question may be the point.
     asides = (job for job in jobs if job.clause.mood == "question" and not job.clause.follows)
     spare = spare + [job.clause for job in asides if not fill(job.profile, job.tokens).used]
-    # A clause that got only a look may have asked for more, if its verb is unknown or is that of an act.
-    looks = [job for job in jobs if job.clause.verb and not job.profile.acts]
-    spare += [job.clause for job in looks if job.clause.verb not in english.VERBS.union(job.profile.weights)]
-    spare += [job.clause for job in looks if any(job.clause.head is act.clause for act in acts)]
+    spare += [job.clause for job in jobs if _may_ask_for_more(job)]
     found = [odd for job in acts if (odd := doubts(job, acts, spare, requests)) is not None]
     if not found or (confirm := results.read_back([job.call for job in acts])) in requests[-1].agreed:
         return []
     words = " ".join([*dict.fromkeys(token.text for odd in found for token in odd)][:MOST_PIECES])
     adds = [say("adds")] if any(was_just_done(job, requests) for job in acts) else []
     return [say("asks"), *([say("unsure_of", words=words)] if words else []), *adds, confirm]
+
+
+def _may_ask_for_more(job: Job) -> bool:
+    """A command that got only a look, though its verb is unknown or its words hardly name the tool."""
+    if job.profile.acts or job.clause.head or not job.clause.verb or job.clause.verb in synonyms("get"):
+        return False
+    is_known = job.clause.verb in english.VERBS or job.clause.verb in job.profile.weights
+    return not is_known or rank([job.profile], topic(job.tokens))[job.profile] < weights.ENOUGH
 
 
 def _on_course(round_: list[Exchange], planned: Sequence[ToolCall], profiles: Profiles) -> bool:
