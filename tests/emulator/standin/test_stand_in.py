@@ -9,6 +9,7 @@ from foodcourt.emulator.model import english, korean_words
 from foodcourt.emulator.model.awkward import awkwardly
 from foodcourt.emulator.model.conversation import Message, ModelFailure, Prompt, Tool, ToolCall, ToolResult
 from foodcourt.emulator.model.standin import stand_in
+from foodcourt.emulator.model.tokens import LONGEST_TEXT
 from foodcourt.kitchen.stalls import Kitchen
 from tests.emulator.standin import measure
 from tests.emulator.standin.measure import calls, tool
@@ -135,6 +136,16 @@ def test_a_tool_of_unclear_effect_needs_a_yes_after_a_question(texts, called, as
     rounds, reply, _ = converse(tools, *texts.split("|"), run=lambda call: "Done.")
     assert [call for round_ in rounds for call in round_] == called
     assert ("Shall I call herd_draft (cow 12)?" in reply) == asks
+
+
+def test_an_example_counts_only_within_the_part_of_a_description_that_is_read():
+    def calls_with(description):
+        tools = [tool(f"book_lesson(student_id: string, slot_id: string) Book a lesson. {description}")]
+        return [call.arguments for call in stand_in(Prompt([Message("user", "Book SL-275 D8120")], tools)).calls]
+
+    examples = "A student is like D1234, and a slot like SL-123."
+    assert calls_with(examples) == [{"student_id": "D8120", "slot_id": "SL-275"}]
+    assert calls_with(" " * LONGEST_TEXT + examples) == calls_with("") != calls_with(examples)
 
 
 def test_a_forced_call_is_refused_if_no_value_fits():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from foodcourt.emulator.model import english, weights
 from foodcourt.emulator.model.english import ALIASES, ROLES, STOP, content_stems, name_words, stem
 from foodcourt.emulator.model.forms import as_expression, as_form
 from foodcourt.emulator.model.schema import Field
-from foodcourt.emulator.model.tokens import MONTH, Tokens, shape_of, text_of, word_at, words_of
+from foodcourt.emulator.model.tokens import LONGEST_TEXT, MONTH, Tokens, shape_of, text_of, word_at, words_of
 from foodcourt.emulator.model.tools import EXAMPLE, WISH, Profile, sorts_in, synonyms
 
 OPENS_TEXT = english.words(": saying says that about to called named titled because for mention mentions mentioning")
@@ -197,11 +198,13 @@ def _literal_score(field: Field, tokens: Tokens, at: int, profile: Profile) -> f
     return weights.POSSIBLE if free else weights.SURE
 
 
+# It is asked for each value of each request.
+@lru_cache(maxsize=2048)
 def _patterns_for(field: Field, profile: Profile) -> set[str]:
     """The ids in a tool's description. In "a student (like D12) and a slot (like S-3)" each follows what it is for."""
     others = frozenset().union(*(other.name_stems for other in profile.fields if other.kind == "id")) - field.name_stems
     found, is_its_own = set[str](), True
-    for word in profile.description.split():
+    for word in profile.description[:LONGEST_TEXT].split():
         if named := content_stems(word) & (others | field.name_stems) - {"id"}:
             is_its_own = not named & others
         found |= english.id_patterns(word) if is_its_own else set()
