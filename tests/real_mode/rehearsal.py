@@ -97,19 +97,16 @@ def left_on_aws():
     return [name for listing, path in pages for name in listing.search(path)]
 
 
-def clouds_for(number):
-    """Those that it uses, since each one's SDK takes a second to load. The first lesson is also given the other."""
-    return sorted({SERVICES[use] for use in (SERVICES if number == "00" else needs_of(number).uses)})
-
-
 def rehearse(number, far_emulator, folder, *script):
     """With a script, the model plays that in place of the stand-in."""
+    # A plain run has every cloud, to show a call that its row does not list. Each SDK takes a second to load.
+    clouds = ",".join(sorted({SERVICES[use] for use in (needs_of(number).uses if script else SERVICES)}))
     with far_account(far_emulator, folder) as account:
         join_a_class(account, folder)
         account.configure(switches=AWKWARD, script=list(script) or None)
         said = io.StringIO()
         with watched(account, folder) as calls, contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
-            status = main(["live", ",".join(clouds_for(number)), number, "--yes"])
+            status = main(["live", clouds, number, "--yes"])
         notebook = next((nbformat.read(file, as_version=4) for file in results_folder().glob("*.ipynb")), None)
         served = account.requests()
         left = left_on_aws() if needs_of(number).deploys else []

@@ -15,11 +15,11 @@ from foodcourt.evaluation import load_cases
 from foodcourt.evaluation.trials import MAX_TURNS
 from foodcourt.live import aws_guard
 from foodcourt.live.choice import needs_of
-from foodcourt.live.meter import CALLS_PER_CELL, CALLS_PER_PROCESS, TITLES
+from foodcourt.live.meter import CALLS_PER_CELL, CALLS_PER_PROCESS
 from foodcourt.paths import DATA, NOTEBOOKS, ROOT
 from tests.real_mode import permissions
 from tests.real_mode.permissions import CLASSMATES_TAG, TAG, policy_file
-from tests.real_mode.rehearsal import MODEL_CALLS, POLLS, clouds_for, doctors_calls, mishaps, rehearse
+from tests.real_mode.rehearsal import MODEL_CALLS, POLLS, doctors_calls, mishaps, rehearse
 
 LESSONS = sorted(path.name[:2] for path in NOTEBOOKS.glob("*.ipynb"))
 # Its model calls wait for the learner's own stall.
@@ -45,7 +45,7 @@ def test_no_cell_raises_and_nothing_is_left(rehearsed, number):
     run = rehearsed(number)
     assert (run.status, run.left) == (0, []), run.said
     assert all(cell.execution_count for cell in run.notebook.cells if cell.cell_type == "code")
-    assert [cloud for cloud, title in TITLES.items() if f"{title}: REAL." in shown(run)] == clouds_for(number)
+    assert "AWS: REAL. Google: REAL." in shown(run)
     assert needs_of(number).cost in run.said
 
 
