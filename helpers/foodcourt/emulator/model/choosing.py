@@ -5,13 +5,14 @@ from itertools import islice
 
 from foodcourt.emulator.model import english, weights
 from foodcourt.emulator.model.clauses import Clause, is_counted
-from foodcourt.emulator.model.english import GENERIC, LIGHT, SURELY_ACTING, VERBS, content_stems
+from foodcourt.emulator.model.english import ACTING, GENERIC, LIGHT, VERBS, content_stems
 from foodcourt.emulator.model.filling import fill
 from foodcourt.emulator.model.tokens import Tokens, word_at, words_of
 from foodcourt.emulator.model.tools import WISH, Profile, Profiles, rank, topic
 
 # So many of the best tools by their words are tried for how the values fit.
 SHORTLIST = 10
+SURELY_ACTING = ACTING - LIGHT
 
 
 def about(clause: Clause) -> dict[str, float]:

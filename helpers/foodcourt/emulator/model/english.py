@@ -140,7 +140,6 @@ HALF_READING = stems("tell track plan convert split test check")
 # In a request, such a verb leaves it to the other words to say what is wanted.
 LIGHT = stems("get give bring make put place do set go take come grab try add issue process send start submit turn")
 LIGHT |= stems("prepare cook stick pop throw")
-SURELY_ACTING = ACTING - LIGHT
 VERBS = READING | ACTING | LIGHT | {"use"}
 BOOKING = stems("book reserve rent hire")
 GETTING = BOOKING | stems("order buy purchase")

@@ -36,14 +36,7 @@ def fill(profile: Profile, tokens: Tokens, fields: tuple[Field, ...] = (), least
         for span in spans(item, tokens, names, profile):
             span = span._replace(score=span.score + _cue(field, tokens, span, profile))
             # An optional value needs a cue, unless it follows the verb, or a tool that reads has just one use for it.
-            is_marked = item.numeric or tokens[span.start].proper or stem(word_at(tokens, span.end)) in profile.own
-            is_marked = (
-                is_marked
-                or word_at(tokens, span.start - 1) == "with"
-                or "-" in tokens[span.start].word
-                or stem(word_at(tokens, span.end)) in item.name_stems
-            )
-            is_evident = not profile.acts and rivals == 1 and is_marked
+            is_evident = not profile.acts and rivals == 1 and _is_marked(item, tokens, span, profile)
             is_free = needed or is_evident or item is not field or (item.numeric and tokens[span.start - 1].verb)
             is_left_out = word_at(tokens, span.start - 1) in ("except", "not", "without") and item.type != "boolean"
             if span.score >= max(least, 0 if is_free else weights.SURE) and fits(item, span.value) and not is_left_out:
@@ -70,13 +63,21 @@ def fill(profile: Profile, tokens: Tokens, fields: tuple[Field, ...] = (), least
     )
 
 
+def _is_marked(field: Field, tokens: Tokens, span: Span, profile: Profile) -> bool:
+    """Whether it stands out as a value, by its spelling or by the word on either side."""
+    first, following = tokens[span.start], stem(word_at(tokens, span.end))
+    is_introduced = word_at(tokens, span.start - 1) == "with" or following in profile.own | field.name_stems
+    return field.numeric or first.proper or "-" in first.word or is_introduced
+
+
 def _interchangeable(profile: Profile, tokens: Tokens, taken: dict[Field, list[Span]]) -> set[int]:
     """Where two names start, if nothing says which is which: "Make ana a maintainer of web"."""
     names = {f: each[0] for f, each in taken.items() if f.type == "string" and not (f.kind or f.options)}
     plain = {f: s for f, s in names.items() if tokens[s.start].kind == "word" and not tokens[s.start].familiar}
-    cues = (_cue(field, tokens, span, profile) for field, span in plain.items())
-    is_clear = any(cue >= weights.BY_ROLE for cue in cues) or any(s.score >= weights.LIKELY for s in plain.values())
-    return set() if is_clear or len(plain) < 2 else {span.start for span in plain.values()}
+    if len(plain) < 2 or any(span.score >= weights.LIKELY for span in plain.values()):
+        return set()
+    is_clear = any(_cue(field, tokens, span, profile) >= weights.BY_ROLE for field, span in plain.items())
+    return set() if is_clear else {span.start for span in plain.values()}
 
 
 def _leaves(fields: Sequence[Field], needed: bool = True) -> Iterator[tuple[Field, bool]]:

@@ -58,7 +58,8 @@ def profile_of(tool: Tool) -> Profile:
 
 @lru_cache(maxsize=2048)
 def _profile(title: str, text: str, schema: bytes) -> Profile:
-    top, description = read_schema(marshal.loads(schema)), DISCLAIMER.sub("", korean.described(text[:LONGEST_TEXT]))
+    top, whole = read_schema(marshal.loads(schema)), korean.described(text[:LONGEST_TEXT])
+    description = DISCLAIMER.sub("", whole)
     fields = [*top.parts, *(part for field in top.parts for part in field.parts)]
     notes = " . ".join(korean.described(field.description) for field in fields)
     opening = [word for word in name_words(description)[:4] if not word.endswith("ently")] + ["", ""]
@@ -82,7 +83,7 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
         worth |= {other: max(worth.get(other, 0), weight * weights.AS_SYNONYM) for other in synonyms(word)}
 
     name = [word for word in name if word in own] or [""]
-    whole, takes_numbers = korean.described(text[:LONGEST_TEXT]), all(f.numeric or f.options for f in fields)
+    takes_numbers = all(field.numeric or field.options for field in fields)
     effect = effects.effect_of(name, name_words(title) or ("",), whole, takes_numbers=takes_numbers)
     verbs = frozenset({name[0], stem(opening[0])} | (set() if name[0] in ACTING else own & ACTING))
     pairs = (opening[:2], *pairwise(name_words(title)))
