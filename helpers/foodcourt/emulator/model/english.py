@@ -1,7 +1,8 @@
 """All that the stand-in knows: tables of general English, and what it can say."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 from snowballstemmer.english_stemmer import EnglishStemmer
 
@@ -28,11 +29,22 @@ def table(text: str) -> dict[str, frozenset[str]]:
     return {key: stems(values) for keys, values in rows for key in keys.split()}
 
 
+@cache
+def _mostly_verbs() -> frozenset[str]:
+    return words(re.sub("#.*", "", Path(__file__).with_name("verbs.txt").read_text(encoding="utf-8")))
+
+
+def is_mostly_a_verb(word: str) -> bool:
+    """As "shelve", "shelves" and "reshelve" are, and "water" is not."""
+    plain = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
+    return any({each, re.sub("^(?:re|un)(?=....)", "", each)} & _mostly_verbs() for each in plain)
+
+
 ASKING = words("what when where which who whose why how is are was were does did do has")
 REFERRING = words("it that them those these this they its their there same again another more him her")
 NEGATING = words("not no without don't never non off disable exclude excluding false isn't skip")
 ARTICLES = words("a an the my our your his some any")
-AFTER_A_VERB = ARTICLES | words("up down out off back it them all")
+AFTER_A_VERB = ARTICLES | words("up down out off back it them all every each")
 # These never change what a request asks for.
 HARMLESS = (REFERRING | ARTICLES) | words(
     """i me we us you i'm am be is are to of in on at for from by with into onto about as and so then also too just only
@@ -87,6 +99,7 @@ INFORMATION = stems(
     """price cost total status info information detail history list menu balance policy option availability hours
     recommendation suggestion summary quote estimate snapshot screenshot"""
 )
+ATTRIBUTES = stems("level state count times forecast insights lag queue")
 # A name that holds one of these is no sure name.
 VAGUE = (INFORMATION | stems(" ".join(SMALL_TALK))) | stems(
     """moment minute second sec question idea hand break favor favour bill receipt manager bit think look people problem

@@ -63,8 +63,11 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     fields = [*top.parts, *(part for field in top.parts for part in field.parts)]
     notes = " . ".join(korean.described(field.description) for field in fields)
     opening = [word for word in name_words(description)[:4] if not word.endswith("ently")] + ["", ""]
-    name = [stem(word) for word in name_words(title) if word not in STOP]
-    verb_at = next((at for at, word in enumerate(name) if word in VERBS or word == stem(opening[0])), 0)
+    spelled = [word for word in name_words(title) if word not in STOP]
+    name = [stem(word) for word in spelled]
+    # The stemmer makes a verb of "deployment" and "booking".
+    plain = (at for at, word in enumerate(spelled) if not word.endswith(("ment", "ments", "ing", "ings", "ion", "ions")))
+    verb_at = next((at for at in plain if name[at] in VERBS or name[at] == stem(opening[0])), 0)
     prefix = content_stems(title.rpartition("__")[0]) or frozenset(name[:verb_at])
     own, described = frozenset(name) - prefix, content_stems(description)
     options = content_stems(" ".join(o for field in fields for o in field.options if isinstance(o, str)))
@@ -82,9 +85,8 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     for word, weight in [(word, worth[word]) for word in (*name, *described, *options)]:
         worth |= {other: max(worth.get(other, 0), weight * weights.AS_SYNONYM) for other in synonyms(word)}
 
-    name = [word for word in name if word in own] or [""]
-    takes_numbers = all(field.numeric or field.options for field in fields)
-    effect = effects.effect_of(name, name_words(title) or ("",), whole, takes_numbers=takes_numbers)
+    name, words = [word for word in name if word in own] or [""], name_words(title) or ("",)
+    effect = effects.effect_of(words, next((at for at, w in enumerate(words) if stem(w) == name[0]), 0), whole, fields)
     verbs = frozenset({name[0], stem(opening[0])} | (set() if name[0] in ACTING else own & ACTING))
     pairs = (opening[:2], *pairwise(name_words(title)))
     verbs |= {english.PHRASAL.get((stem(verb), particle), "") for verb, particle in pairs}
