@@ -23,6 +23,8 @@ def about(clause: Clause) -> dict[str, float]:
 def tools_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_tool: str) -> list[Profile]:
     """One tool or none. Or several, if they differ only by prefix, and the words do not say which."""
     wanted, allowed = about(clause), _allowed(clause, profiles)
+    if last := [profile for profile in profiles if profile.name == last_tool and _echoes(clause, profile)]:
+        return last
     # Clauses that share a verb lend each other words: "the weather in Oslo and in Rome", "the red and the blue list".
     tail = [other for other in clauses if other.head is clause and clause.mood != "wish"][-1:]
     lenders = [clause.head] if clause.head else tail
@@ -43,6 +45,16 @@ def tools_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_to
     return [other for other in scores if scores[other] == scores.get(profile)] or [profile]
 
 
+def _echoes(clause: Clause, last: Profile) -> bool:
+    """ "Same for Rome", "The red ones" and "And eggs" only give the last call new values."""
+    if clause.verb or clause.head or clause.position or clause.mood not in ("fragment", "wish"):
+        return False
+    filled, said = fill(last, clause.tokens), words_of(clause.tokens)
+    chooses = said & {"one", "ones"} and any(field.options for field in filled.used.values()) and not last.acts
+    adds = clause.follows and last.acts and not last.prefix and WISH not in last.weights
+    return bool(filled.used and not filled.unused and ("same" in said or chooses or adds))
+
+
 def _is_about_the_last(clause: Clause) -> bool:
     """ "And in Rome?" and "Show me the other one" go on from the last call, and "and what does it cost?" does not."""
     if clause.verb:
@@ -57,7 +69,8 @@ def _allowed(clause: Clause, profiles: Profiles) -> list[Profile]:
     looked_up = frozenset().union(*(p.own for p in profiles if not p.acts)) - VERBS | english.INFORMATION - {"list"}
 
     def may_read(profile: Profile) -> bool:
-        return verb not in SURELY_ACTING or verb in profile.weights or bool(said & profile.own - {verb})
+        is_its_word = verb in profile.weights.keys() - (profile.own - profile.verbs)
+        return verb not in SURELY_ACTING or is_its_word or bool(said & profile.own - {verb})
 
     def may_act(profile: Profile) -> bool:
         if clause.mood == "question" and profile.effect == "unclear":
@@ -72,7 +85,7 @@ def _allowed(clause: Clause, profiles: Profiles) -> list[Profile]:
             return True
         # "Give me the price of one" wants what a tool that reads is about.
         reads = said & looked_up - profile.labels - profile.options - (profile.prose - english.INFORMATION)
-        if reads or (verb in VERBS and verb not in GENERIC):
+        if reads or (verb in VERBS and verb not in GENERIC | {"mark"}) or (verb in english.GETTING - english.BOOKING and WISH not in profile.weights):
             return False
         named = (said | (implied & profile.own)) & profile.verbs - LIGHT
         akin = verb in profile.verbs or (verb in GENERIC and profile.verbs & english.PROVIDING)
@@ -80,9 +93,23 @@ def _allowed(clause: Clause, profiles: Profiles) -> list[Profile]:
         # "Oven to 180" and "Table for 3" need no verb.
         terse = not verb and tokens[0].stem in profile.own | profile.prefix and profile.verbs & {"set", "book"}
         wishes = WISH in implied and WISH in profile.weights
+        # "Put $5 on it" leaves it to the values to say what is done.
+        filled = fill(profile, clause.tokens)
+        is_sure = filled.points >= weights.SURE * max(len(filled.arguments), 2) and not filled.unused
+        if verb and is_sure and any(field.kind != "id" for field in filled.used.values()):
+            return True
         return bool(wishes or named or (akin and mentioned) or (terse and is_counted(tokens)))
 
     return [profile for profile in profiles if (may_act if profile.acts else may_read)(profile)]
+
+
+def _is_the_subject(profile: Profile, tokens: Tokens) -> bool:
+    """ "How is Rex doing?" and "Any news of AB-12?" are for the tool that takes such a name, and nothing else."""
+    used = fill(profile, tokens).used
+    values = [at for at, token in enumerate(tokens) if token.proper or token.kind not in ("word", "mark")]
+    is_its_own = (f.kind in ("id", "person") or f.name_stems & profile.own or tokens[at].kind == "id" for at, f in used.items())
+    asks = tokens[0].word in english.ASKING | {"any"} or tokens[0].stem in english.READING
+    return bool(values) and word_at(tokens, values[0] - 1) != "of" and asks and set(values) <= used.keys() and all(is_its_own) and fill(profile, tokens).unused <= 1
 
 
 def choose(
@@ -100,11 +127,13 @@ def choose(
         lacking = sum(field.required and field.name not in filled.arguments for field in profile.fields)
         # To look is harmless, so sure values are enough: "What is on for Monday?"
         is_sure = filled.used and filled.points >= weights.SURE * (len(filled.arguments) + 2 * filled.unused)
-        suits = is_sure and not (profile.acts or asks)
+        suits = (is_sure and not asks or _is_the_subject(profile, tokens)) and not profile.acts
         if score >= least or (not lacking and (suits or score + weights.PER_POINT * filled.points >= least)):
             merits[profile] = score + weights.PER_POINT * filled.points + weights.PER_UNUSED * min(filled.unused, 3)
             merits[profile] += weights.PER_MISSING * min(lacking, 2) / (1 + refers)
-            merits[profile] += weights.ASKED_TO_ACT * (asks and profile.acts and not (lacking or filled.weak))
+            # In "Add a line to it" the tool that lacks one value is the better fit.
+            is_complete = lacking == ("to it" in said or "on it" in said) and not filled.weak
+            merits[profile] += weights.ASKED_TO_ACT * (asks and profile.acts and is_complete)
             merits[profile] += weights.ASKED_TO_LIST * (lists and profile.description.startswith("List"))
             merits[profile] += weights.PARTICLE * bool(profile.particle and f" {profile.particle} " in f" {said} ")
     fallback = next((p for p in profiles if p.query_field and not p.acts and len(wanted) > 1), None)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from foodcourt.emulator.model import english, grammar
-from foodcourt.emulator.model.english import ARTICLES, STOP, VERBS
+from foodcourt.emulator.model.english import ARTICLES, STOP, VERBS, is_mostly_a_verb
 from foodcourt.emulator.model.tokens import Tokens, shape_of, text_of, tokenize, word_at, words_of
 from foodcourt.emulator.model.tools import Profiles
 
@@ -145,6 +145,7 @@ def _goes_on(clause: Clause, last: Clause, *, polite: bool) -> bool:
         is_unreal = last.mood == "hedge" or (
             last.mood != "command" and words_of(last.tokens) & {"i'll", "we'll", "will"}
         )
+        is_unreal = is_unreal or (last.mood == "remark" and clause.verb not in VERBS)
         return clause.mood == "command" and bool(is_unreal) and clause.lead == {"and"}
     if last.mood in ("command", "wish") or "and" in clause.lead:
         return True
@@ -175,8 +176,10 @@ def _mood(words: Tokens, verbs: frozenset[str], *, doubts: bool) -> tuple[Mood, 
     first, main = rest[0], rest[: grammar.SUBORDINATE.sub(" ", shape_of(rest)).count(" ")]
     phrasal = (at for at in range(1, len(rest)) if (first.stem, rest[at].word) in english.PHRASAL)
     particle = next((at for at in phrasal if rest[at - 1].stem not in english.PERIODS), 0)
-    takes_object = word_at(rest, 1) in ARTICLES | {"me", "it", "off"} and first.word not in STOP | english.ADVERBS
-    is_verb = first.kind == "word" and (first.stem in verbs or takes_object or particle == 1)
+    has_value = rest[1:] and (rest[1].proper or rest[1].kind != "word" or rest[1].word == "off")
+    takes_object = word_at(rest, 1) in ARTICLES | {"me", "it"} or (has_value and is_mostly_a_verb(first.word))
+    takes_object = takes_object and first.word not in STOP | english.ADVERBS
+    is_verb = first.kind == "word" and (first.stem in verbs or takes_object or particle in (1, 2))
     is_verb = is_verb and not re.search("(?<!br)ing$|[^s]s$|[^e]ed$", first.word)
     if not frame and (_tells(main, commands=is_verb) or (doubts and is_verb)):
         return "remark", words
@@ -193,10 +196,12 @@ def _tells(words: Tokens, *, commands: bool) -> bool:
     """Whether the words hold a subject or a finite verb. "Iced" and "Ana's" are neither if a noun follows."""
     for at, token in enumerate(words):
         following = word_at(words, at + 1)
+        is_predicate = at and words[at - 1].kind != "number" and words[at - 1].word not in STOP
         no_noun = (
             token.word == "name"
             or following in STOP | english.ADVERBS | english.SMALL_TALK
             or re.search("^$|(?:ly|ing)$", following)
+            or (is_predicate and (words[at + 1].kind != "word" or words[at + 1].proper))
         )
         is_past = re.search("..[^e]ed$", token.word) and not token.proper and (at == 1 or not commands)
         has_is = re.search("['’]s$", token.text) and not commands

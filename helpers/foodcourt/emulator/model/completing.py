@@ -86,6 +86,8 @@ def completed(job: Job, requests: list[Request], made: list[list[Exchange]], pro
         # "Order that" is all that was just priced.
         quoted = view[-1].arguments if view and job.profile.acts and not named and said & {"it", "that"} else {}
         one = one.given({f.name: quoted.get(f.name) for f in unset})
+        if "same" in said and view and view[-1].call.name == job.profile.name:
+            one = one.given(view[-1].arguments | one.arguments)
         one = one.given({f.name: as_listed(f, one.arguments.get(f.name), view) for f in job.profile.fields})
         twin = _twin_meant(one, requests[-1].answers, view)
         done += _every_choice(replace(one, profile=twin, twins=()) if twin else one)
@@ -108,6 +110,11 @@ def _from_context(job: Job, wanted: Field, requests: list[Request], earlier: lis
     """From the rest of the message, or else an earlier call, or else a message that led to none."""
     told = [old for old in reversed(requests[:-1]) if not (old.rounds or wanted.numeric)]
     found = [_said(job, wanted, requests[-1], profiles), recall(wanted, earlier)]
+    # "Is Dune in?" "Hold it." The two tools may call it by different names.
+    texts = [value for exchange in earlier[-1:] for value in exchange.arguments.values() if isinstance(value, str)]
+    is_a_name = len(job.missing) == 1 and not (wanted.options or wanted.kind in ("id", *FORMAL))
+    if is_a_name and len(texts) == 1 and words_of(job.tokens) & {"it", "him", "her"} and not texts[0].islower():
+        found += [texts[0]] if fits(wanted, texts[0]) else []
     # "Which is the cheapest?" "I'll take two."
     if best := superlative(requests[-2].tokens if requests[1:] else ()):
         found.append(recall_best(wanted, earlier, best, frozenset()))
@@ -136,10 +143,12 @@ def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
     for clause in clauses if wanted.kind == "person" else before:
         sure += [token.text for token in clause.tokens if token.familiar or token.proper or token.text[0].isupper()]
     rivals = [t for t in request.tokens if t.kind == wanted.kind and t.value not in job.arguments.values()]
-    # "I ran 5 km, please note that."
-    is_the_number = wanted.numeric and sum(token.kind == "number" for token in request.tokens) == 1
-    notes = is_the_number and job.profile.verbs & english.NOTING and words_of(job.tokens) & {"it", "that"}
-    for least in (weights.SURE, weights.ANY if notes else weights.REFERRED) if len(rivals) < 2 else ():
+    numbers = {fill(job.profile, clause.tokens).arguments.get(wanted.name) for clause in clauses if wanted.numeric}
+    # "I lost card 5521, block it", "The meter was broken, so appeal"
+    is_the_number = len(numbers - {None}) == 1 and words_of(job.tokens) & {"it", "that"}
+    is_sole = wanted.options or (is_the_number and (wanted.kind == "id" or job.profile.verbs & english.NOTING))
+    is_open = len(rivals) > 1 or (job.profile.acts and len(numbers - {None}) > 1)
+    for least in () if is_open else (weights.SURE, weights.ANY if is_sole else weights.REFERRED):
         found = (fill(job.profile, clause.tokens, (), least).arguments.get(wanted.name) for clause in clauses)
         values = [value for value in found if value is not None and value not in job.arguments.values()]
         if values := [v for v in values if not is_name or v.endswith(tuple(sure))]:

@@ -124,7 +124,7 @@ def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
         adds = has_values or (clause.follows and is_counted(clause.tokens))
         return later and bool(adds or said & english.SECOND_THOUGHTS)
     if clause.mood != "fragment" and not clause.head:
-        return later or clause.mood == "wish" or clause.verb in ACTING
+        return later or clause.mood == "wish" or clause.verb in ACTING or clause is job.clause.head
     # A few plain words say how a thing is wanted, as in "a tea, iced", or why it is not: "cancel it, wrong size".
     modifies = WISH in job.profile.weights or clause.follows or said & (english.ADVERBS | english.SECOND_THOUGHTS)
     names = any(token.proper or token.stem in english.PERIODS for token in rest)
@@ -173,13 +173,15 @@ def _is_sound(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field])
 def _is_a_name(profile: Profile, tokens: Tokens, at: int, field: Field, length: int) -> bool:
     """Whether a plain word is part of a short noun phrase that names one thing."""
     token, before, is_any = tokens[at], word_at(tokens, at - 1), not (field.kind or tokens[at].familiar)
+    if words_of(tokens[max(at - length, 0) : at]) & {"called", "named", "titled"}:
+        return True
     objections = (
         length > LONGEST_NAME and field.type != "array",
         # "A moment", "my office", "my daughter"
         token.stem in english.VAGUE or before == "them",
         before in OWNING and (field.kind or before == "its" or token.stem in english.KIN),
-        # "A refund" and "reserve a table" order nothing.
-        length == 1 and token.stem in ACTING | english.SORTS and WISH in profile.weights and not field.kind,
+        # "A drink" and "reserve a table" order nothing.
+        length == 1 and token.stem in english.SORTS and WISH in profile.weights and not field.kind,
         is_any and tokens[0].verb and tokens[0].stem in english.BOOKING - profile.verbs,
         # In "Create a record for Ana" nothing says that "record" is her firm.
         before in ("a", "an") and not (field.required or token.familiar),
@@ -201,7 +203,7 @@ def _is_evident(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field
     following = {token.stem for token in takewhile(lambda token: token.word not in english.STOP, tokens[at + 1 :])}
     lacks_unit = field.units & (ALIASES["people"] | english.PERIODS) and not (field.kind or field.units & following)
     # "2 courts" is not court 2, "a pair of" is no size, and "in 2 days" is later.
-    is_an_amount = after == "of" and not (tokens[at].text[0].isdigit() or field.kind or field.name.endswith("s"))
+    is_an_amount = (after == "of" or tokens[at].word.startswith("a ")) and not (tokens[at].text[0].isdigit() or field.kind or field.name.endswith("s"))
     puts_off = before == "in" and field.name in ("days", "weeks", "months")
     return not (is_a_label or (of_another and lacks_unit) or after == f"{field.name}s" or is_an_amount or puts_off)
 
@@ -226,8 +228,9 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     if token.word in english.DIRECTIONS:
         return _suits_its_value(profile, tokens, at, used)
     # To raise is not to set, and a total is nothing to add.
-    if token.stem in english.ADDING and "set" in profile.verbs:
-        return "to" in words_of(tokens)
+    sets = "set" in profile.verbs or profile.verbs.isdisjoint(english.ADDING | english.PROVIDING)
+    if sets and (token.stem in english.ADDING - profile.own or token.word == "more"):
+        return bool(re.search("to (?:[$€£¥] )?0", shape_of(tokens)))
     if token.word == "total" and profile.own & english.ADDING:
         return False
     # "My order" is one that exists already.
@@ -254,7 +257,7 @@ def _suits_its_value(profile: Profile, tokens: Tokens, at: int, used: dict[int, 
     field = next((used[later] for later in range(at + 1, min(at + 4, len(tokens))) if later in used), None)
     names, own = field.name_stems if field else frozenset(), name_words(f"{profile.name} {profile.description}")
     measures = field and field.numeric and field.kind != "id" and stem(word_at(tokens, at + 1)) not in names
-    if ROLES.get(word, frozenset()) & names or before in ("day", "days", "money"):
+    if (ROLES.get(word, frozenset()) | {word}) & names or before in ("day", "days", "money"):
         return True
     if word in ("to", "by") and measures:
         shifts = "set" in profile.verbs or (before in ("up", "down") and before not in own)

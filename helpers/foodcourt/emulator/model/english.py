@@ -1,7 +1,7 @@
 """All that the stand-in knows: tables of general English, and what it can say."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from snowballstemmer.english_stemmer import EnglishStemmer
@@ -29,15 +29,17 @@ def table(text: str) -> dict[str, frozenset[str]]:
     return {key: stems(values) for keys, values in rows for key in keys.split()}
 
 
-@cache
-def _mostly_verbs() -> frozenset[str]:
-    return words(re.sub("#.*", "", Path(__file__).with_name("verbs.txt").read_text(encoding="utf-8")))
+def _lines(name: str) -> list[str]:
+    return re.findall("^[^#\n].*", Path(__file__).with_name(name).read_text(encoding="utf-8"), re.M)
+
+
+MOSTLY_VERBS = words(" ".join(_lines("verbs.txt")))
 
 
 def is_mostly_a_verb(word: str) -> bool:
     """As "shelve", "shelves" and "reshelve" are, and "water" is not."""
     plain = (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word))
-    return any({each, re.sub("^(?:re|un)(?=....)", "", each)} & _mostly_verbs() for each in plain)
+    return any({each, re.sub("^(?:re|un)(?=....)", "", each)} & MOSTLY_VERBS for each in plain)
 
 
 ASKING = words("what when where which who whose why how is are was were does did do has")
@@ -85,7 +87,7 @@ ONCE_MORE = words("again another more same too also")
 ASIDES = words(
     """single kind kinds sir mate boss chef altogether buddy dude bro man guys lol quick quickly immediately right
     straight both towards ending starting worth between thanks full whole entire unit units eating one ones through
-    delivered money number customer account we're going ends there'll"""
+    delivered against lot entirely money number customer account we're going ends there'll"""
 )
 FILLER = HARMLESS - words("very only too") | ASIDES | words("new all")
 # These are no part of a name either, but may matter.
@@ -162,47 +164,13 @@ PHRASES = table(
     """call/off: cancel; take/off: remove; take/out: withdraw; get/rid: delete; put/aside set/aside: keep; tick/off
     check/off cross/off: complete; jot/down write/down note/down: add; draw/up: create; ring/up: order; roll/out:
     deploy; sign/up count/in: register; send/back take/back: return; give/back pay/back: refund; shut/down: close;
-    pull/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off: sell; kick/off:
+    pull/up bring/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off: sell; kick/off:
     start; throw/out throw/away toss/out write/off: discard; send/off: send; fit/in squeeze/in: book; hand/in: submit;
-    take/down: remove; give/up: cancel; run/through talk/through walk/through: show"""
+    take/down: remove; give/up: cancel; put/hold: hold; shut/off: disable; cash/in: redeem; push/back: postpone; bring/forward: move; run/through talk/through walk/through: show"""
 )
 PHRASAL = {(stem(phrase.split("/")[0]), phrase.split("/")[1]): min(verb) for phrase, verb in PHRASES.items()}
-SAME_MEANING = """close shut | slot opening free availability | price damage | end close finish | give pay | get show
-    list check see view look lookup fetch retrieve read display browse | find search look lookup locate | order buy
-    purchase | book reserve reservation | book schedule arrange | create make add new | add put insert append | change
-    update edit modify set adjust | change move reschedule postpone | delete remove erase drop clear discard rid wipe
-    purge bin trash | cancel abort scrap cancellation drop | send email mail write | send text message notify sms |
-    start begin launch run activate | stop pause halt end | restart reboot | turn switch toggle | save store write
-    record note remember | transfer send move wire | calculate compute evaluate math arithmetic calculator | add sum
-    plus total | subtract minus difference | multiply product | divide quotient | average mean | convert exchange change
-    | price cost charge fee fare quote total expensive cheap cheaper | weather forecast rain temperature sunny snow hot
-    cold warm umbrella | status track progress where | sell offer serve available stock | free available | complete
-    finish done | remind reminder | refund reimburse | meeting event appointment calendar schedule | song track music
-    playback | dice die | temperature temp | ticket seat | sell sale sold | leave holiday vacation | movie film | photo
-    picture image | define definition meaning mean | translate say | leave depart departure | flight fly plane | folder
-    directory | ticket issue bug | hotel room stay | task todo | person user customer who | summary summarize summarise
-    | taxi cab ride | parcel package shipment delivery | pay payment send | late delay | skip next | create open file
-    raise | journey trip route travel directions | ship send sent post deliver | light lamp | renew extend | grade mark
-    score | heat heating thermostat cool warm | stock share trade | block freeze | cart basket | rent hire | borrow lend
-    loan | pay settle | move push bump shift | book enrol register join sign | freeze pause suspend hold | approve
-    accept authorize | reject decline deny | place spot seat slot | close resolve | unlock open | lock secure | redirect
-    reroute forward | play shuffle | withdraw take | deposit put | collect pickup | refill renew repeat | assign give
-    hand | use apply redeem | save add | share send post | tell message | turn rotate | flip toss | mute silence | heat
-    preheat warm | navigate directions | storage space | start kick trigger | follow subscribe | switch upgrade |
-    withdraw drop | cancel unsubscribe | grant give | pickup pick | enrol put | wake alarm | meal eat ate food | author
-    wrote written | info information detail facts | person contact | set preheat | search query | score result |
-    distance far | open hours | duration long | list catalog | age old | speed fast | height tall | weight weigh heavy |
-    register subscribe | resize grow enlarge bump raise | set raise lower bump dim | set move | keep hold | retry run |
-    add put top | file submit | wallet credit | deploy ship release | transfer pay | contain ingredient allergen allergy
-    allergic nutrition | buy collect | log record submit | remind nudge | invoice bill | bag suitcase | remind task |
-    hire book | read open | forward send fwd | cancel stop remove | set mark | set enable disable | owe bill | cancel
-    kill | change switch | transaction spend spent | fine fee | mark record | concert gig playing | message mail email |
-    class lesson teaching | lend borrow checkout | report flag | invite add | claim file | increase raise boost |
-    decrease lower reduce | unblock unfreeze | confirm approve | balance left remaining owe | rename retitle | block ban
-    suspend suspension | protect lock restrict | lock close | acknowledge ack | move shift reschedule | limit cap |
-    assign put | mileage odometer | absence absent | price rate worth | history recent | keep reserve"""
 SYNONYMS: dict[str, frozenset[str]] = {}
-for group in map(stems, SAME_MEANING.split("|")):
+for group in map(stems, _lines("synonyms.txt")):
     SYNONYMS |= {word: group.union(SYNONYMS.get(word, ())) for word in group}
 
 # A pattern for what opens an example in a description.
@@ -221,14 +189,14 @@ KINDS = table(
     results"""
 )
 PLACES = KINDS["place"] | stems("room hall office")
-QUALITIES = stems("flavour flavor filling topping species variety colour color subject")
+THINGS = stems("item product name dish title text query drink service")
 ON_OR_OFF = stems("on enabled state power active")
 QUANTITY = stems("quantity qty count portions servings copies")
 # The word before a value says which parameter it is for.
 ROLES = table(
     """from between since: from origin source start departure sender old begin checkin pickup region donor supplier
     vendor merchant; to into until till many: to destination target end arrival recipient new checkout dropoff assignee;
-    in at near: restaurant venue city location place country town region room timezone folder target to language repo
+    in at near: restaurant venue city location place country town region room timezone folder target to language repo namespace environment project branch
     merchant shop store vendor; by: author artist director by due deadline factor divisor; with: attendee participant
     person contact with therapist stylist instructor teacher tutor trainer doctor dentist; for: name recipient guest
     customer student patient people party size duration passenger; under below within up max: max maximum name; over
@@ -241,13 +209,13 @@ ALIASES = table(
     """usd: dollar buck $; eur: euro €; gbp: pound quid sterling £; jpy: yen ¥; krw: won ₩; inr: rupee; chf: franc; cny:
     yuan; en: english; fr: french; de: german; es: spanish; it: italian; ja: japanese; ko: korean; zh: chinese; pt:
     portuguese; km kilometers: kilometer kilometre km; m meters metres: meter metre m; mi: mile; kg kilograms: kilogram
-    kilo kg; g grams: gram g; lb lbs: pound; ft: feet foot; cm: centimeter centimetre; oz: ounce; c celsius metric:
+    kilo kg; g grams: gram g; lb lbs: pound; ft: feet foot; cm centimetres centimeters: centimeter centimetre cm; mm millimetres: mm; width: wide; height: high tall; depth: deep; oz: ounce; c celsius metric:
     celsius centigrade c; f fahrenheit imperial: fahrenheit f; add + plus: plus sum add +; subtract - minus: minus
     subtract difference away; multiply * times: times multiply product *; divide /: divide / quotient; high: urgent;
     large: big; asc: ascending; desc: descending; guests people party passengers adults servings seats tickets players
     diners attendees: people person guest adult passenger us party group ticket seat; amount price budget bill cost:
     dollar euro pound yen won buck quid usd eur gbp $ € £ ¥; percent percentage rate tip discount brightness level: %
-    percent; temperature: degree; length: character; child: kid children; kilos: kg; hours: hr hrs h; gigabytes gb: gb
+    percent; temperature: degree; length: character long; child: kid children; kilos: kg; hours: hr hrs h; gigabytes gb: gb
     gig; weight: kg g lb; duration minutes: minute min; buy: purchase; vehicle: car van; production: prod; development:
     dev; up: raise; down: lower; vegetable vegetarian: veggie; nonstop: direct; rating score: star rated; age: year old;
     outdoor: outside; takeaway takeout togo go: takeaway takeout togo take-away take-out to-go"""

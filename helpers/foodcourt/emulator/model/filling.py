@@ -36,7 +36,7 @@ def fill(profile: Profile, tokens: Tokens, fields: tuple[Field, ...] = (), least
         for span in spans(item, tokens, names, profile):
             span = span._replace(score=span.score + _cue(field, tokens, span, profile))
             # An optional value needs a cue, unless it follows the verb, or a tool that reads has just one use for it.
-            is_evident = not profile.acts and rivals == 1 and _is_marked(item, tokens, span, profile)
+            is_evident = not profile.acts and (rivals == 1 or not item.numeric) and _is_marked(item, tokens, span, profile)
             is_free = needed or is_evident or item is not field or (item.numeric and tokens[span.start - 1].verb)
             is_left_out = word_at(tokens, span.start - 1) in ("except", "not", "without") and item.type != "boolean"
             if span.score >= max(least, 0 if is_free else weights.SURE) and fits(item, span.value) and not is_left_out:

@@ -28,9 +28,9 @@ COURTESY = re.compile(
         (?:many )?(?:thanks|thank you|cheers|ta)(?: (?:ever )?\w+ much| a \w+| 0| again| in advance)?{AT_THE_END},
         too{AT_THE_END}, (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END},
         would be (?:great|good|lovely|perfect){AT_THE_END}, should do(?: it)?, to \w+ (?:me|us) (?:up|going|over),
-        for (?:me|us|myself)(?: and (?:my \w+|our \w+|the kids){AT_THE_END})?, for (?:lunch|dinner|here|good),
+        for (?:me|us|myself)(?: and (?:my \w+|our \w+|the kids){AT_THE_END})?, for (?:lunch|dinner|here|good), in full{AT_THE_END},
         sorry (?:for the (?:bother|trouble|hassle)|to (?:bother|trouble) you),
-        at the moment, while (?:i|we) wait, to (?:eat|have) (?:now|here|in)"""
+        (?:with|on|to) (?:my|the) (?:saved card|card on file), at the moment, while (?:i|we) wait, to (?:eat|have) (?:now|here|in)"""
     )
 )
 # What may open any clause, and adds nothing to it.
@@ -50,13 +50,13 @@ SOFTLY = f"(?:{either('just, also, really, possibly, still, then, now, only, ple
 WHO = either("customer, guest, client, member, user, patient")
 RELAYED = re.compile(rf"{WHO}\S+ (?:wants|needs|would like) ")
 WANT = either(
-    rf"""(?:i|we)(?:'d| would| should) {SOFTLY}(?:like|love), (?:(?:i|we) )?{SOFTLY}(?:want|need|would like),
+    rf"""(?:i|we)(?:'d| would| should) {SOFTLY}(?:like|love), (?:(?:i|we) )?{SOFTLY}(?:want|need|wish(?= to)|would like),
     (?:the )?{WHO}(?:\S+ )?(?:wants|needs|would like), my \w+ would like"""
 )
 # "I'll have tea" is a request, and "I'll wait" is none.
 CHOOSING = "(?:have|take|get|go|do|try|grab|order|book|pay|buy|rent|hire|reserve|need)"
 BEFORE_A_VERB = either(
-    rf"""(?:can|could|may) (?:i|we), (?:can|could|would|will) (?:you|someone)(?: mind| be able to)?, let(?: me| us)?,
+    rf"""(?:can|could|may|might) (?:i|we), (?:can|could|would|will) (?:you|someone)(?: mind| be able to)?, let(?: me| us)?,
     (?:can|could) the \w+(?= \w+ (?:me|us) ),
     (?:(?:i|we|he|she)'ll|(?:i|we|my \w+) will|(?:i'm )?going(?: to)?)(?= {SOFTLY}{CHOOSING}), lemme,
     any chance (?:i|we|you) could, is it possible to, help me, you (?:can|may), feel free to,
@@ -123,7 +123,7 @@ _IMPLIED = {
     r"any (?:\w+ )+left|got any": "stock search",
     r"0 (?:squared|to the power|% of)": "calculate",
     r"(?:days?|weeks?|time) off": "leave",
-    r"(?:more|extra|another) (?:hour|day|night|week|month)": "extend",
+    r"(?:more|extra|another) (?:0 )?(?:time|minute|hour|day|night|week|month)": "extend",
     r"money back": "refund",
     r"(?:me|know) about|^who (?!are you)": "info",
     r"0 away from 0": "subtract",

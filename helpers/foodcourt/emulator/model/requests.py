@@ -68,7 +68,7 @@ def _jobs(clauses: list[Clause], moods: Sequence[str], profiles: Profiles, tool:
             spare.append(clause)
         elif last and not (job and _stands_alone(job, last)) and (joined := _joined(last, clause, job)):
             jobs[-1] = joined
-        elif job and not (last and _is_afterthought(job)):
+        elif job and not (last and _is_afterthought(job, clauses)):
             jobs.append(job)
         else:
             spare.append(clause)
@@ -116,11 +116,12 @@ def _joined(last: Job, clause: Clause, job: Job | None) -> Job | None:
     return replace(last, tokens=both, arguments=arguments_for(profile, both)) if joins else None
 
 
-def _is_afterthought(job: Job) -> bool:
+def _is_afterthought(job: Job, clauses: list[Clause]) -> bool:
     """In "two teas, iced" the last word is not one more thing to order, and nor is "3 nights" another booking."""
     lacks = any(field.kind != "count" for field in job.missing)
     is_plain = not (is_counted(job.tokens) or any(t.kind != "word" or t.proper or t.familiar for t in job.tokens))
-    trails = job.profile.acts and "and" not in job.clause.lead and (lacks or is_plain)
+    rest = (other for other in clauses if other.head is job.clause.head and other.position >= job.clause.position)
+    trails = job.profile.acts and all("and" not in other.lead for other in rest) and (lacks or is_plain)
     return bool(job.clause.head) and (trails or (lacks and not job.arguments))
 
 

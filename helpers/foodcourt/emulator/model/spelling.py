@@ -11,7 +11,7 @@ from foodcourt.emulator.model.tools import Profiles
 
 EXAMPLES = re.compile(rf"(?:{FOR_EXAMPLE}|like )([^.;)]*)")
 GRAMMAR = stems("much with what want could would like have people")
-MOST_OPTIONS, SHORTEST_SLIP, LONG_WORD = 20, 4, 7
+MOST_OPTIONS, SHORTEST_SLIP, LONG_WORD, FIRST_WORDS = 20, 4, 8, 80
 
 
 @lru_cache(maxsize=256)
@@ -19,7 +19,7 @@ def respelled(tokens: Tokens, profiles: Profiles) -> Tokens:
     familiar, slips = _vocabulary(profiles)
 
     def mended(token: Token) -> Token:
-        meant = slips.get(token.stem) or slips.get(token.word.removesuffix("e"))
+        meant = slips.get(token.stem) or slips.get(token.word) or slips.get(token.word.removesuffix("e"))
         root = meant if meant and not token.proper else token.stem
         if root != token.stem or token.text == f"{familiar.get(root)}s":
             token = token._replace(text=familiar.get(root, token.text), word=familiar.get(root, root), stem=root)
@@ -38,8 +38,9 @@ def _vocabulary(profiles: Profiles) -> tuple[dict[str, str], dict[str, str]]:
     known = GRAMMAR.union(familiar, *(profile.labels | profile.verbs - profile.options for profile in profiles))
     slips = {slip: word for word in sorted(known) for slip in _slips(word, by_ear=word in familiar)}
     # A slip near the end of a long word changes its stem too.
-    long = sorted({word for profile in profiles for word in name_words(profile.name) if len(word) > LONG_WORD})
-    slips |= {stem(slip): stem(word) for word in long for slip in _slips(word, by_ear=False)}
+    spelled = " ".join(f"{profile.name} {profile.description[:FIRST_WORDS]}" for profile in profiles)
+    long = sorted({word for word in name_words(spelled) if len(word) >= LONG_WORD})
+    slips |= {slip: stem(word) for word in long for slip in _slips(word, by_ear=True)}
     slips = {slip: word for slip, word in slips.items() if len(slip) >= SHORTEST_SLIP and not {slip} & known}
     real = VERBS.union(*(profile.options for profile in profiles))
     patterns = {word: word for profile in profiles for word in profile.weights if word.endswith("#")}
@@ -55,4 +56,4 @@ def _slips(word: str, *, by_ear: bool) -> Iterator[str]:
         yield from (f"{start}{instead}{following}{end}" for instead in ("", letter * 2, *vowels))
     yield word + word[-1:]
     # To reorder is to order.
-    yield from [f"re{word}"] if word in ACTING else ()
+    yield from [f"re{word}"] if word in ACTING and stem(f"re{word}") not in VERBS else ()

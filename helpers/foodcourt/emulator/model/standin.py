@@ -87,7 +87,8 @@ def _take_answer(requests: list[Request], tokens: Tokens, profiles: Profiles) ->
         return False
     request, asked = requests[-1], _next_turn(requests, profiles)
     confirms, answers_no = asked.says("confirms"), asked.says("yes_or_no") and len(said) == 1
-    corrects = "correction" in moods or (confirms and "hedge" in moods and any(t.kind == "number" for t in tokens))
+    # A bare value is no new request.
+    corrects = "correction" in moods or (confirms and moods == {"fragment"} and not agrees and _fills(asked, request, tokens, profiles)) or (confirms and "hedge" in moods and any(t.kind == "number" for t in tokens))
     if not asked.says("asks") or (confirms and jobs and not (agrees or corrects)):
         return False
     if confirms and agrees:
@@ -101,6 +102,11 @@ def _take_answer(requests: list[Request], tokens: Tokens, profiles: Profiles) ->
     else:
         request.answers.append(after(grammar.LEAD_IN, with_plain_courtesy(tokens)) or tokens)
     return True
+
+
+def _fills(asked: Turn, request: Request, tokens: Tokens, profiles: Profiles) -> bool:
+    acts = [job.profile for job in jobs_in(request.tokens, profiles)[0] if job.profile.acts]
+    return len(acts) == 1 and (filled := fill(acts[0], tokens)).points >= weights.SURE and not filled.unused
 
 
 def _next_turn(requests: list[Request], profiles: Profiles) -> Turn:
@@ -161,7 +167,7 @@ def _question(jobs: list[Job], spare: list[Clause], requests: list[Request]) -> 
 
 def _may_ask_for_more(job: Job) -> bool:
     """A command that got only a look, though its verb is unknown or its words hardly name the tool."""
-    if job.profile.acts or job.clause.head or not job.clause.verb or job.clause.verb in synonyms("get"):
+    if job.profile.acts or not job.clause.verb or job.clause.verb in synonyms("get"):
         return False
     is_known = job.clause.verb in english.VERBS or job.clause.verb in job.profile.weights
     return not is_known or rank([job.profile], topic(job.tokens))[job.profile] < weights.ENOUGH

@@ -44,6 +44,7 @@ SAME_AS = {"most expensive": "priciest", "least expensive": "cheapest", "to-do":
 SAME_AS |= {"u": "you", "r": "are", "im": "i'm", "ive": "i've", "qty": "quantity", "thx": "thanks", "gonna": "going"}
 SAME_AS |= {"hav": "have", "hw": "how", "cn": "can", "wat": "what", "ur": "your", "toward": "towards"}
 SAME_AS |= {"w/": "with", "w/o": "without", "due to": "because"}
+SAME_AS |= {"ad": "add", "thru": "through", "rn": "now", "stil": "still"}
 SAME_AS |= {"cna": "can", "yuo": "you", "thnaks": "thanks", "teh": "the", "adn": "and"}
 SAME_AS |= {f"{word}s": word for word in ("what", "how", "where", "who", "that", "there", "let")}
 SAME_AS |= {f"{word}nt": f"{word}n't" for word in ("do", "does", "did", "is", "was", "ca", "wo", "has", "have")}
@@ -86,6 +87,7 @@ def _tokenize(text: str) -> Tokens:
     for match in TOKEN.finditer(text):
         kind, raw = str(match.lastgroup), match[0]
         word = raw.lower().replace("’", "'").removesuffix("'s")
+        word = re.sub(r"([a-z])\1\1+$", r"\1", word) if kind == "word" and word[3:] else word
         word = "please" if re.fullmatch("pl[eas]{3,5}|pl[sz]", word) else SAME_AS.get(word, word)
         if word in ("id", "ill") and re.match(" (like|love|have?|take|get|go|grab) ", text[match.end() :]):
             word = f"i'{word[1:]}"

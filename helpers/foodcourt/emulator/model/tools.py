@@ -66,7 +66,8 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     spelled = [word for word in name_words(title) if word not in STOP]
     name = [stem(word) for word in spelled]
     # The stemmer makes a verb of "deployment" and "booking".
-    plain = (at for at, word in enumerate(spelled) if not word.endswith(("ment", "ments", "ing", "ings", "ion", "ions")))
+    plain = [at for at, word in enumerate(spelled) if not re.search("...(?:ment|ing|ion)s?$", word)]
+    doing = {name[at] for at in plain}
     verb_at = next((at for at in plain if name[at] in VERBS or name[at] == stem(opening[0])), 0)
     prefix = content_stems(title.rpartition("__")[0]) or frozenset(name[:verb_at])
     own, described = frozenset(name) - prefix, content_stems(description)
@@ -87,15 +88,19 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
 
     name, words = [word for word in name if word in own] or [""], name_words(title) or ("",)
     effect = effects.effect_of(words, next((at for at, w in enumerate(words) if stem(w) == name[0]), 0), whole, fields)
-    verbs = frozenset({name[0], stem(opening[0])} | (set() if name[0] in ACTING else own & ACTING))
-    pairs = (opening[:2], *pairwise(name_words(title)))
-    verbs |= {english.PHRASAL.get((stem(verb), particle), "") for verb, particle in pairs}
+    verbs = frozenset({name[0], stem(opening[0])} | (set() if name[0] in ACTING else own & doing & ACTING))
     sentence = description.partition(". ")[0]
+    # "Tick an item off", "Put one on hold" and "Start cleaning" name their act in two words.
+    pairs = (*((opening[0], word) for word in name_words(sentence)[:5]), *pairwise(name_words(title)))
+    verbs |= {stem(opening[1])} if opening[1].endswith("ing") else set()
+    verbs |= {english.PHRASAL.get((stem(verb), particle), "") for verb, particle in pairs}
     verbs |= ACTING.intersection(map(stem, re.findall(r"\b(?:and|or) (\w+) (?:an?|the)\b", sentence)))
     # "Takes an order" and "Lets a customer buy" name their act later.
     if (verbs | own).isdisjoint(ACTING - english.LIGHT - {"sell"}):
         verbs |= content_stems(sentence) & ACTING
-    verbs = synonyms(*verbs, *(own | options if verbs & (english.PROVIDING | {"switch"}) else ())) - {""}
+    # `make_booking` books, and `extend_booking` does not.
+    things = own if name[0] in english.PROVIDING else own & doing
+    verbs = synonyms(*verbs, *(things | options if verbs & (english.PROVIDING | {"switch"}) else ())) - {""}
     counts = any(field.name_stems & english.QUANTITY for field in fields)
     if effect != "reads" and (verbs & english.GETTING or (counts and verbs & english.PROVIDING)):
         worth[WISH] = weights.IN_BOTH if "buy" in verbs and counts else weights.IN_DESCRIPTION

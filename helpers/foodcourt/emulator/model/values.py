@@ -15,7 +15,7 @@ from foodcourt.emulator.model.tools import EXAMPLE, WISH, Profile, sorts_in, syn
 
 OPENS_TEXT = english.words(": saying says that about to called named titled because for mention mentions mentioning")
 NO_NAMES = STOP | english.ASIDES | english.ADVERBS | english.WAVERING | english.TELLING | english.SUPERLATIVES.keys()
-NO_NAMES |= {"everything", "info"}
+NO_NAMES |= english.words("everything info someone somebody anyone different bit")
 FORMAL = ("date", "time", "email", "url", "phone")
 # A name, in the letters of `_letter`: "Bank of Ghana", "Hotel Adler", "green tea", "salt & vinegar".
 NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|(?:a(?=n(?!n)))?n(?:&(?=n)|t*))+")
@@ -46,9 +46,9 @@ def _letter(profile: Profile, tokens: Tokens, at: int) -> str:
     An aside, a, may begin a short one: "whole chicken". The links are o and &.
     """
     token = tokens[at]
-    if token.kind != "word" or token.verb or ("month" in profile.labels and re.fullmatch(MONTH, token.word)):
+    if token.kind != "word" or token.verb or " " in token.word or ("month" in profile.labels and re.fullmatch(MONTH, token.word)):
         return "&" if token.word == "&" else "-"
-    if token.proper:
+    if token.proper or (token.text.istitle() and shape_of(tokens[at + 1 : at + 3]).startswith("of ") and tokens[at + 2 :] and tokens[at + 2].proper and token.stem not in profile.weights):
         return "T" if token.stem in profile.labels else "N"
     if token.word in NO_NAMES or token.stem in english.LIGHT or is_measure(tokens, at):
         is_counted = word_at(tokens, at - 1) in ("a", "an") or (at and tokens[at - 1].kind == "number")
@@ -60,7 +60,9 @@ def _letter(profile: Profile, tokens: Tokens, at: int) -> str:
         return "t" if is_sort or token.stem in english.PLACES else "-"
     is_last = word_at(tokens, at + 1) in STOP or word_at(tokens, at + 1) in ",."
     is_verb = token.stem in english.VERBS and word_at(tokens, at - 1) in ("", "i", "we", "you", "don't", "not")
-    if is_verb or (is_last and NO_NOUN.search(token.word)):
+    # "When is Dune playing?"
+    goes_on = token.word.endswith("ing") and at and tokens[at - 1].proper
+    if is_verb or goes_on or (is_last and NO_NOUN.search(token.word)):
         return "-"
     if token.stem in profile.options or (token.stem in profile.prose and not token.familiar):
         return "-" if token.stem in synonyms(*profile.own) else "t"
@@ -217,12 +219,13 @@ def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
             start = next(at for at in range(start, end) if tokens[at].text[0].isupper() or at in proper)
             end = proper[-1] + 1 if field.kind in ("place", "person", "id") else end
         # The flavour of "a plain waffle" is "plain", to a tool that speaks of waffles.
-        if field.name_stems & english.QUALITIES and end - start > 1:
-            end -= tokens[end - 1].stem in profile.prose | profile.own
+        if end - start > 1 and not (tokens[end - 1].proper or field.name_stems & (english.THINGS | english.PLACES)):
+            end -= tokens[end - 1].stem in (profile.prose | profile.own) - field.name_stems
         before = shape_of(tokens[max(start - 2, 0) : start])
         # A number is part of "9C", and of "Terminal 2".
-        start -= before.endswith("0 ") and not tokens[start].gap
-        end += bool(field.kind == "place" and proper and re.match(r"0 (?:\W|to |$)", shape_of(tokens[end : end + 2])))
+        start -= before.endswith("0 ") and (not tokens[start].gap or field.kind == "address")
+        is_spare = field.kind == "place" or not any(other.numeric or other.kind == "id" for other in profile.fields)
+        end += bool(is_spare and proper and re.match(r"0 (?:\W|to |in |$)", shape_of(tokens[end : end + 2])))
         text = text_of(tokens[start:end])
         if any(token.kind == "word" and token.word not in STOP for token in tokens[end : end + 1]):
             text = re.sub("['’]s$", "", text)
@@ -233,7 +236,9 @@ def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
             score += weights.POSSIBLE if proper else weights.UNLIKELY * any(token.proper for token in tokens)
         elif not field.kind:
             score += weights.BY_PLACE * (before.endswith(BEFORE_A_THING) - is_for_someone)
-        if (field.kind != "id" or text.isupper() or "_" in text) and not (is_for_someone and WISH in profile.weights):
+        # "A refund" is no thing to order.
+        is_no_thing = is_for_someone or (end - start == 1 and tokens[start].stem in english.ACTING - english.LIGHT and not (proper or field.kind))
+        if (field.kind != "id" or text.isupper() or "_" in text) and not (is_no_thing and WISH in profile.weights):
             yield Span(start, end, text, score)
         # A make and its model, as in "Sony FX3", unless the tool has another use for the second.
         code = tokens[end] if proper and not field.kind and end < len(tokens) else None
@@ -258,4 +263,5 @@ def _texts(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
         for rank, end in enumerate([len(tokens) if score == weights.BY_FORM else stop, *reversed(ends[:6])]):
             while end > start + 1 and tokens[end - 1].word in ("on", "please", "thanks", "and", ",", "$", *ROLES):
                 end -= 1
-            yield Span(start, end, text_of(tokens[start:end]), score - weights.TIE_BREAK * rank)
+            if score == weights.BY_FORM or any(token.stem not in profile.labels for token in tokens[start:end]):
+                yield Span(start, end, text_of(tokens[start:end]), score - weights.TIE_BREAK * rank)
