@@ -95,9 +95,10 @@ def load_blind(name):
 
 
 def load_tool_list(name):
-    """Each labelled tool, and whether the stand-in takes it to act."""
-    for each in json.loads((HERE / "tool_lists" / f"{name}.json").read_text(encoding="utf-8")):
-        schema = {"type": "object", "properties": {key: {"type": type_} for key, type_ in each["parameters"].items()}}
+    """Each labelled tool of a list or a blind set, and whether the stand-in takes it to act."""
+    data = json.loads((HERE / ("blind" if name in BLIND else "tool_lists") / f"{name}.json").read_text(encoding="utf-8"))
+    for each in [tool for trade in data["trades"].values() for tool in trade["tools"]] if name in BLIND else data:
+        schema = each.get("schema") or {"properties": {key: {"type": kind} for key, kind in each["parameters"].items()}}
         yield each, profile_of(Tool(each["name"], each["description"], schema)).acts
 
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from foodcourt.emulator.model.tools import profile_of
 from tests.emulator.standin.measure import (
     BLIND,
     CASES,
@@ -35,14 +34,8 @@ def test_each_case_of_a_set_keeps_its_verdict(name):
     assert [(case.request, play(case)[0]) for case in cases if verdict(case) != (case.missed or "right")] == []
 
 
-@pytest.mark.parametrize("name", BLIND)
-def test_it_knows_which_tools_act(name):
-    labels = {(tool.name, tool.name in case.acts): tool for case in load_blind(name) for tool in case.tools}
-    assert [name for (name, acts), tool in labels.items() if profile_of(tool).acts != acts] == []
-
-
-@pytest.mark.parametrize("name", TOOL_LISTS)
-def test_each_tool_of_a_list_keeps_its_verdict(name):
+@pytest.mark.parametrize("name", BLIND + TOOL_LISTS)
+def test_each_tool_keeps_its_verdict_on_whether_it_acts(name):
     assert [each for each, acts in load_tool_list(name) if (acts != each["acts"]) != each.get("missed", False)] == []
 
 

@@ -21,13 +21,15 @@ def about(clause: Clause) -> dict[str, float]:
 
 
 def tools_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_tool: str) -> list[Profile]:
-    """One tool or none. Or several, if they differ only by prefix, and the words do not say which."""
+    """The best tool, if any, and then those that the words fit as well: its twins, and rivals that act."""
     wanted, allowed = about(clause), _allowed(clause, profiles)
     if last := [profile for profile in profiles if profile.name == last_tool and _echoes(clause, profile)]:
         return last
     # Clauses that share a verb lend each other words: "the weather in Oslo and in Rome", "the red and the blue list".
     tail = [other for other in clauses if other.head is clause and clause.mood != "wish"][-1:]
-    lenders = [clause.head] if clause.head else tail
+    # So does what "it" stands for: "I ran 5 km, log it".
+    told = [other for other in clauses[: clauses.index(clause)] if other.mood in ("remark", "fragment")][-1:]
+    lenders = [clause.head] if clause.head else tail or (told if words_of(clause.tokens) & {"it", "that"} and clause.mood != "question" and clause.verb not in english.READING else [])
     lent = {word: weight for other in lenders for word, weight in topic(other.tokens).items()}
     if clause.head or _is_about_the_last(clause):
         lent |= dict.fromkeys(content_stems(last_tool), 1.0)
@@ -39,10 +41,12 @@ def tools_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_to
         own = rank(allowed, {word: wanted[word] for word in wanted.keys() - lent.keys() - sides - {WISH}})
         share = weights.AS_VAGUE * (not tail) if max(own.values(), default=0) >= weights.IN_DESCRIPTION else 1.0
         wanted = {word: lent[word] * (weights.AS_VAGUE if word in sides else share) for word in lent} | wanted
-    if not (profile := choose(allowed, wanted, clause.tokens)):
+    merits = choices(allowed, wanted, clause.tokens)
+    if not (profile := next(iter(merits), None)):
         return []
+    rivals = [p for p in merits if p.acts and p.labels != profile.labels and merits[profile] - merits[p] < weights.CLOSE]
     scores = rank([other for other in allowed if other.prefix and other.labels == profile.labels], wanted)
-    return [other for other in scores if scores[other] == scores.get(profile)] or [profile]
+    return ([other for other in scores if scores[other] == scores.get(profile)] or [profile]) + rivals
 
 
 def _echoes(clause: Clause, last: Profile) -> bool:
@@ -85,10 +89,10 @@ def _allowed(clause: Clause, profiles: Profiles) -> list[Profile]:
             return True
         # "Give me the price of one" wants what a tool that reads is about.
         reads = said & looked_up - profile.labels - profile.options - (profile.prose - english.INFORMATION)
-        if reads or (verb in VERBS and verb not in GENERIC | {"mark"}) or (verb in english.GETTING - english.BOOKING and WISH not in profile.weights):
+        if reads or (verb in VERBS and verb not in GENERIC | {"mark", "keep"}) or (verb in english.GETTING - english.BOOKING and WISH not in profile.weights):
             return False
         named = (said | (implied & profile.own)) & profile.verbs - LIGHT
-        akin = verb in profile.verbs or (verb in GENERIC and profile.verbs & english.PROVIDING)
+        akin = verb in profile.verbs | (profile.prose - VERBS) or (verb in GENERIC and profile.verbs & english.PROVIDING)
         mentioned = any(profile.weights.get(word, 0) >= weights.IN_PARAMETER for word in said - GENERIC)
         # "Oven to 180" and "Table for 3" need no verb.
         terse = not verb and tokens[0].stem in profile.own | profile.prefix and profile.verbs & {"set", "book"}
@@ -112,10 +116,10 @@ def _is_the_subject(profile: Profile, tokens: Tokens) -> bool:
     return bool(values) and word_at(tokens, values[0] - 1) != "of" and asks and set(values) <= used.keys() and all(is_its_own) and fill(profile, tokens).unused <= 1
 
 
-def choose(
+def choices(
     profiles: Sequence[Profile], wanted: dict[str, float], tokens: Tokens, least: float = weights.ENOUGH
-) -> Profile | None:
-    """The tool whose words and parameters suit best. "From Leeds to York" suits an origin and a destination."""
+) -> dict[Profile, float]:
+    """The tools whose words and parameters suit, best first. "From Leeds to York" suits an origin and a destination."""
     said = " ".join("to" if token.word in ("in", "into", "many") else token.stem for token in tokens)
     asks, refers = WISH in wanted or any(token.verb for token in tokens), bool(words_of(tokens) & english.REFERRING)
     lists = word_at(tokens, 0) == "list" or bool(words_of(tokens) & {"all", "every", "everything"})
@@ -131,10 +135,11 @@ def choose(
         if score >= least or (not lacking and (suits or score + weights.PER_POINT * filled.points >= least)):
             merits[profile] = score + weights.PER_POINT * filled.points + weights.PER_UNUSED * min(filled.unused, 3)
             merits[profile] += weights.PER_MISSING * min(lacking, 2) / (1 + refers)
+            is_called = any(token.verb and token.stem in profile.verbs - GENERIC - english.READING for token in tokens)
             # In "Add a line to it" the tool that lacks one value is the better fit.
             is_complete = lacking == ("to it" in said or "on it" in said) and not filled.weak
-            merits[profile] += weights.ASKED_TO_ACT * (asks and profile.acts and is_complete)
+            merits[profile] += weights.ASKED_TO_ACT * (asks and profile.acts and (is_complete or is_called))
             merits[profile] += weights.ASKED_TO_LIST * (lists and profile.description.startswith("List"))
             merits[profile] += weights.PARTICLE * bool(profile.particle and f" {profile.particle} " in f" {said} ")
-    fallback = next((p for p in profiles if p.query_field and not p.acts and len(wanted) > 1), None)
-    return max(merits, key=merits.__getitem__, default=fallback)
+    fallback = {p: 0.0 for p in profiles if p.query_field and not p.acts and len(wanted) > 1}
+    return dict(sorted(merits.items(), key=lambda pair: -pair[1])) or fallback

@@ -114,6 +114,8 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
         # The second "order" of "Cancel order 5 and order 6" is no more a verb than the first.
         nouns = {token.stem for token in last.tokens if not token.verb} if last and "and" in lead else set()
         mood, kept = _mood(words, verbs - nouns, doubts=doubts)
+        if commands_more and mood == "remark" and words[0].word in ARTICLES and not _tells(words[1:] or words, commands=False):
+            mood = "fragment"
         clause = Clause(mood, kept, lead | (words_of(words) - words_of(kept)) & {"to"}, stage, at)
         if retracted and (clause.mood == "fragment" or clause.verb in ("make", "chang")):
             clause.mood = "correction"
@@ -126,13 +128,17 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
         clauses.append(clause)
         lead = set()
     # "Two teas" is an order, unless a later remark or question is about it.
-    told = max((clause.position for clause in clauses if clause.mood in ("remark", "question")), default=-1)
+    told = max((clause.position for clause in clauses if clause.mood in ("remark", "question") and not _is_a_feeling(clause)), default=-1)
     worded = (clause for clause in clauses if re.search(r"[^\W\d]", shape_of(clause.tokens)) and clause.position > told)
     counted = {clause.root for clause in worded if is_counted(clause.tokens) and clause.tokens[0].word not in SCENE}
     for clause in clauses:
         if clause.mood == "fragment" and clause.root in counted:
             clause.mood = "wish"
     return clauses
+
+
+def _is_a_feeling(clause: Clause) -> bool:
+    return bool(re.fullmatch(r"(?:i'm|we're) (?:so |really )?[a-z]+ ", shape_of(clause.tokens)))
 
 
 def _names_things(tokens: Tokens) -> bool:
@@ -176,8 +182,8 @@ def _mood(words: Tokens, verbs: frozenset[str], *, doubts: bool) -> tuple[Mood, 
     first, main = rest[0], rest[: grammar.SUBORDINATE.sub(" ", shape_of(rest)).count(" ")]
     phrasal = (at for at in range(1, len(rest)) if (first.stem, rest[at].word) in english.PHRASAL)
     particle = next((at for at in phrasal if rest[at - 1].stem not in english.PERIODS), 0)
-    has_value = rest[1:] and (rest[1].proper or rest[1].kind != "word" or rest[1].word == "off")
-    takes_object = word_at(rest, 1) in ARTICLES | {"me", "it"} or (has_value and is_mostly_a_verb(first.word))
+    has_value = rest[1:] and (rest[1].proper or rest[1].kind != "word" or rest[1].word in ("off", "up"))
+    takes_object = word_at(rest, 1) in ARTICLES | {"me", "us", "it"} or (has_value and is_mostly_a_verb(first.word))
     takes_object = takes_object and first.word not in STOP | english.ADVERBS
     is_verb = first.kind == "word" and (first.stem in verbs or takes_object or particle in (1, 2))
     is_verb = is_verb and not re.search("(?<!br)ing$|[^s]s$|[^e]ed$", first.word)

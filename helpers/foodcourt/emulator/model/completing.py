@@ -146,7 +146,7 @@ def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
     numbers = {fill(job.profile, clause.tokens).arguments.get(wanted.name) for clause in clauses if wanted.numeric}
     # "I lost card 5521, block it", "The meter was broken, so appeal"
     is_the_number = len(numbers - {None}) == 1 and words_of(job.tokens) & {"it", "that"}
-    is_sole = wanted.options or (is_the_number and (wanted.kind == "id" or job.profile.verbs & english.NOTING))
+    is_sole = wanted.options or (is_name and words_of(job.tokens) & {"him", "her", "his"}) or (is_the_number and (wanted.kind == "id" or job.profile.verbs & english.NOTING))
     is_open = len(rivals) > 1 or (job.profile.acts and len(numbers - {None}) > 1)
     for least in () if is_open else (weights.SURE, weights.ANY if is_sole else weights.REFERRED):
         found = (fill(job.profile, clause.tokens, (), least).arguments.get(wanted.name) for clause in clauses)

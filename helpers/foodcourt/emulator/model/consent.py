@@ -37,7 +37,7 @@ def doubts(job: Job, acts: list[Job], spare: list[Clause], requests: list[Reques
     odd += [token for clause in loose if _matters(clause, job, known) for token in clause.tokens]
     borrowed = [f for f in job.profile.fields if f.name in job.arguments.keys() - own.keys() and not request.answers]
     unsure = _is_indirect(job) or _may_undo_or_repeat(job, acts, borrowed, requests) or len(request.text) > LONGEST_TEXT
-    return odd if odd or unsure or corrected or _is_guessed(job, acts, borrowed, requests) else None
+    return odd if odd or unsure or corrected or job.rivalled or _is_guessed(job, acts, borrowed, requests) else None
 
 
 def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list[Request]) -> bool:

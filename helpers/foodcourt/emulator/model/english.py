@@ -87,14 +87,14 @@ ONCE_MORE = words("again another more same too also")
 ASIDES = words(
     """single kind kinds sir mate boss chef altogether buddy dude bro man guys lol quick quickly immediately right
     straight both towards ending starting worth between thanks full whole entire unit units eating one ones through
-    delivered against lot entirely money number customer account we're going ends there'll"""
+    delivered needed system records says against lot entirely money number customer account we're going ends there'll"""
 )
 FILLER = HARMLESS - words("very only too") | ASIDES | words("new all")
 # These are no part of a name either, but may matter.
 ADVERBS = words(
     """probably possibly yet ago already earlier once usually sometimes someday never nope nah extra less fewer soon
     ever always often enough quite almost nearly even still anyway anymore ahead behind elsewhere somewhere overnight
-    next twice away takeaway takeout to-go"""
+    next past twice away takeaway takeout to-go"""
 )
 # What is asked about, and not asked for.
 INFORMATION = stems(
@@ -198,7 +198,7 @@ ROLES = table(
     vendor merchant; to into until till many: to destination target end arrival recipient new checkout dropoff assignee;
     in at near: restaurant venue city location place country town region room timezone folder target to language repo namespace environment project branch
     merchant shop store vendor; by: author artist director by due deadline factor divisor; with: attendee participant
-    person contact with therapist stylist instructor teacher tutor trainer doctor dentist; for: name recipient guest
+    person contact with therapist stylist instructor teacher tutor trainer doctor dentist technician; for: name recipient guest
     customer student patient people party size duration passenger; under below within up max: max maximum name; over
     above least: min minimum; about regarding mention mentions mentioning: topic subject query title; called named
     titled: name title label; saying says that: message body text content; top first last next: limit max count; i'm am
@@ -215,9 +215,9 @@ ALIASES = table(
     large: big; asc: ascending; desc: descending; guests people party passengers adults servings seats tickets players
     diners attendees: people person guest adult passenger us party group ticket seat; amount price budget bill cost:
     dollar euro pound yen won buck quid usd eur gbp $ € £ ¥; percent percentage rate tip discount brightness level: %
-    percent; temperature: degree; length: character long; child: kid children; kilos: kg; hours: hr hrs h; gigabytes gb: gb
+    percent; temperature celsius: degree; length: character long; child: kid children; kilos: kg; hours: hr hrs h; gigabytes gb: gb
     gig; weight: kg g lb; duration minutes: minute min; buy: purchase; vehicle: car van; production: prod; development:
-    dev; up: raise; down: lower; vegetable vegetarian: veggie; nonstop: direct; rating score: star rated; age: year old;
+    dev; on: start; off: stop; up: raise; down: lower; vegetable vegetarian: veggie; nonstop: direct; rating score: star rated; age: year old;
     outdoor: outside; takeaway takeout togo go: takeaway takeout togo take-away take-out to-go"""
 )
 CURRENCIES = words("usd eur gbp jpy krw inr chf cny cad aud nzd sek nok dkk pln mxn brl zar sgd hkd")

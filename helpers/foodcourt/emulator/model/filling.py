@@ -67,6 +67,7 @@ def _is_marked(field: Field, tokens: Tokens, span: Span, profile: Profile) -> bo
     """Whether it stands out as a value, by its spelling or by the word on either side."""
     first, following = tokens[span.start], stem(word_at(tokens, span.end))
     is_introduced = word_at(tokens, span.start - 1) == "with" or following in profile.own | field.name_stems
+    is_introduced |= following in profile.options
     return field.numeric or first.proper or "-" in first.word or is_introduced
 
 
@@ -115,10 +116,11 @@ def _cue(field: Field, tokens: Tokens, span: Span, profile: Profile) -> float:
         (
             t
             for t in following
-            if t.word not in ("-", "more", "of", "extra") and (t.stem in field.units or t.stem not in profile.options)
+            if t.word not in ("-", "more", "of", "extra") and (t.stem in field.units or t.stem not in profile.options | profile.own - profile.labels.difference(profile.own))
         ),
         None,
     )
     if after and field.numeric:
-        return score + weights.BY_UNIT * (after.stem in field.units and (after.word == "us" or after.word not in STOP))
+        units = field.units | field.description_stems & english.MEASURES
+        return score + weights.BY_UNIT * (after.stem in units and (after.word == "us" or after.word not in STOP))
     return score + weights.BY_ROLE * bool(after and after.stem in field.name_stems and after.word not in STOP)

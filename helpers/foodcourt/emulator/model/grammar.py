@@ -27,10 +27,10 @@ COURTESY = re.compile(
         if you(?:'d| would) be so kind,
         (?:many )?(?:thanks|thank you|cheers|ta)(?: (?:ever )?\w+ much| a \w+| 0| again| in advance)?{AT_THE_END},
         too{AT_THE_END}, (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END},
-        would be (?:great|good|lovely|perfect){AT_THE_END}, should do(?: it)?, to \w+ (?:me|us) (?:up|going|over),
+        would be (?:great|good|lovely|perfect){AT_THE_END}, (?:should|will) do(?: it| me| us)?{AT_THE_END}, to \w+ (?:me|us) (?:up|going|over),
         for (?:me|us|myself)(?: and (?:my \w+|our \w+|the kids){AT_THE_END})?, for (?:lunch|dinner|here|good), in full{AT_THE_END},
         sorry (?:for the (?:bother|trouble|hassle)|to (?:bother|trouble) you),
-        (?:with|on|to) (?:my|the) (?:saved card|card on file), at the moment, while (?:i|we) wait, to (?:eat|have) (?:now|here|in)"""
+        (?:with|on|to|from) (?:my|the) (?:saved card|card on file), at the moment, while (?:i|we) wait, to (?:eat|have) (?:now|here|in)"""
     )
 )
 # What may open any clause, and adds nothing to it.
@@ -60,7 +60,7 @@ BEFORE_A_VERB = either(
     (?:can|could) the \w+(?= \w+ (?:me|us) ),
     (?:(?:i|we|he|she)'ll|(?:i|we|my \w+) will|(?:i'm )?going(?: to)?)(?= {SOFTLY}{CHOOSING}), lemme,
     any chance (?:i|we|you) could, is it possible to, help me, you (?:can|may), feel free to,
-    i'm (?:ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we) (?:have|got) to,
+    i'm (?:here|ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we) (?:have|got) to,
     (?:i was wondering|i wonder) if (?:you|i) could, mind(?= \w+ing), have the \w+(?= start| get| make),
     (?:(?:i|we) )?could(?= go for| do with), (?:we're|i'm)(?= going with| looking for), {WANT}(?:you )?to,
     go ahead and"""
@@ -72,7 +72,7 @@ FRAME = re.compile(rf"(?:{BEFORE_A_VERB}{SOFTLY})+|(?P<thing>{BEFORE_A_THING})")
 TAKES = re.compile(
     either(
         r"""(?:get\w*|give|bring|make|grab|do) (?:me|us), go\w* (?:with|for), do with, trouble you for, send over,
-        \w+ me (?:up|out) with, put (?:me|us) down for, (?:get )?start\w* on, have, take, grab, try"""
+        \w+ (?:me|us) (?:up|out) with, put (?:me|us) down for, (?:get )?start\w* on, have, take, grab, try"""
     )
 )
 # An answer may open with these.

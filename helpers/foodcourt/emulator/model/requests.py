@@ -25,6 +25,8 @@ class Job:
     clause: Clause
     # Tools that differ only by prefix, among which the words do not decide.
     twins: Sequence[Profile] = ()
+    # Another tool that acts fits the words as well.
+    rivalled: bool = False
 
     @property
     def missing(self) -> list[Field]:
@@ -86,7 +88,12 @@ def _with_shared_values(job: Job, jobs: list[Job]) -> Job:
 def _job_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_tool: str) -> Job | None:
     if not (tools := tools_for(clause, clauses, profiles, last_tool)):
         return None
-    return Job(tools[0], clause.tokens, arguments_for(tools[0], clause.tokens), clause, tools if tools[1:] else ())
+    profile, twins = tools[0], [tool for tool in tools if tool.labels == tools[0].labels]
+    arguments = arguments_for(profile, clause.tokens)
+    # In "into Dutch and Danish" the lone word is one more of what stood last.
+    if clause.head and not clause.tokens[1:] and (last := fill(profile, clause.head.tokens).used.get(len(clause.head.tokens) - 1)):
+        arguments = fill(profile, clause.tokens, (last,)).arguments or arguments
+    return Job(profile, clause.tokens, arguments, clause, twins if twins[1:] else (), len(tools) > len(twins))
 
 
 def _stands_alone(job: Job, last: Job) -> bool:

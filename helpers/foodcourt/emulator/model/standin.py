@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import Any
 
 from foodcourt.emulator.model import english, grammar, korean, languages, results, weights
-from foodcourt.emulator.model.choosing import choose
+from foodcourt.emulator.model.choosing import choices
 from foodcourt.emulator.model.clauses import MOST_PIECES, Clause, after, clauses_in, is_small_talk, with_plain_courtesy
 from foodcourt.emulator.model.completing import Request, completed, lookup
 from foodcourt.emulator.model.consent import doubts, was_just_done
@@ -241,7 +241,7 @@ def _forced_call(requests: list[Request], profiles: Profiles) -> ToolCall:
     tokens, called = requests[-1].tokens, {exchange.call.name for exchange in flat(requests[-1].rounds)}
     if called:
         profiles = tuple(p for p in profiles if p.name not in called and not p.acts) or profiles
-    profile = choose(profiles, topic(tokens), tokens, least=0) or profiles[0]
+    profile = next(iter(choices(profiles, topic(tokens), tokens, least=0)), profiles[0])
     found: dict[str, Any] = {}
     for request in requests:
         # Results outrank the words that led to them, but a later request outranks both where it is clear.

@@ -32,7 +32,7 @@ FORMS = {
           (?:(?:[\ -]|\ point\ |(?<=hundred)\ and\ |(?<=thousand)\ and\ ){SPELLED})*
         | (?:half\ a\ |a\ )?dozen\b | a\ (?:couple|pair)\b | half\ an?\b""",
     "ordinal": r"\d{1,9}(?:st|nd|rd|th)\b",
-    "path": r"(?:~|\.\.?)?/[a-z_.][\w./-]*\w | [\w/-]{1,80}\.[a-z](?:[\w./-]*\w)?\b | [a-z][\w-]{0,80}/[\w./-]*\w",
+    "path": r"(?:~|\.\.?)?/[a-z_.][\w./-]*\w | [\w/-]{1,80}\.(?:[a-z]|(?<=[a-z]\.)\d[a-z])(?:[\w./-]*\w)?\b | [a-z][\w-]{0,80}/[\w./-]*\w",
     "id": r"""\#\w[\w-]* | (?-i:[A-Z]{2}\d\d\ [A-Z]{3} | [A-Z]{1,2}\d[A-Z\d]?\ \d[A-Z]{2})\b
         | (?!(?-i:x\d{1,3}|\d+s)\b)(?=[a-z_-]{0,20}\d)[a-z\d]+(?:[-_.][a-z\d]+|/\d+[a-z]\w*)*(?:['’]s)?(?!\w)""",
     "word": r"""(?:most|least)\ expensive | due\ to\b | (?:dr|mrs?|ms|prof|st)\.(?=\ ) | w/o?(?=\ ) | x(?=\d)

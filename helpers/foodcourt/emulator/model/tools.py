@@ -105,7 +105,7 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     if effect != "reads" and (verbs & english.GETTING or (counts and verbs & english.PROVIDING)):
         worth[WISH] = weights.IN_BOTH if "buy" in verbs and counts else weights.IN_DESCRIPTION
 
-    prose = content_stems(EXAMPLE.sub(" ", f"{description} . {notes}")) | synonyms(*own, *described) - described
+    prose = content_stems(EXAMPLE.sub(" ", f"{description} . {notes}")) | synonyms(*own, *described, *parameters) - described
     prose |= english.stems("permanently forever") if effects.WARNING.search(whole) else frozenset()
     particle = "".join(re.findall(r"\b(?:on|off|up|down|out|to \w+)$", " ".join(map(stem, name_words(title)))))
     needed = [field for field in top.parts if field.required]

@@ -103,12 +103,13 @@ def _numbers(field: Field, tokens: Tokens, names: Names, profile: Profile) -> It
             unit = {after, before if before in "$€£¥" else ""} & english.MEASURES - profile.options
             if unit - field.units - field.description_stems and (field.kind or field.units & english.MEASURES):
                 continue
-            if field.kind == "count" and before in ("at", "by", "in", "under", "over", "table"):
+            if field.kind == "count" and before in ("at", "by", "in", "under", "over", "table") and not (at > 1 and tokens[at - 2].verb):
                 continue
             # "One of them" and "2 tasks" count things, and are neither an id nor a sum of money.
             counts = token.word == "one" or (after == "of" and word_at(tokens, at + 2) in ("them", "those", "these"))
             is_plural = word_at(tokens, at + 1).endswith("s") and after in profile.own - english.VERBS
-            if (field.kind == "id" and (counts or is_plural)) or (field.units & english.MONEY and counts and not unit):
+            is_sized = field.kind != "count" and not field.name.endswith("s") and after not in field.units and before not in field.name_stems | {"to"}
+            if (field.kind == "id" and is_plural) or (counts and is_sized and not unit):
                 continue
             of_a_thing = after in (*profile.labels, *profile.options, "of") or any(0 < n - at < 4 for n, _ in names)
             # In "Subtract 3 from 10" the 10 is the first operand.
@@ -240,6 +241,9 @@ def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
         is_no_thing = is_for_someone or (end - start == 1 and tokens[start].stem in english.ACTING - english.LIGHT and not (proper or field.kind))
         if (field.kind != "id" or text.isupper() or "_" in text) and not (is_no_thing and WISH in profile.weights):
             yield Span(start, end, text, score)
+            # In "gold foil" the second word may be another parameter's.
+            if end - start > 1 and tokens[end - 1].stem in profile.options:
+                yield Span(start, end - 1, text_of(tokens[start : end - 1]), score - weights.TIE_BREAK)
         # A make and its model, as in "Sony FX3", unless the tool has another use for the second.
         code = tokens[end] if proper and not field.kind and end < len(tokens) else None
         if code and code.kind == "id" and not code.familiar and all(other.kind != "id" for other in profile.fields):

@@ -17,6 +17,7 @@ PER_UNUSED = -0.5
 ASKED_TO_ACT = 1.0  # A request that fits a tool that acts, and one that reads, is for the first.
 ASKED_TO_LIST = 1.5  # "List" and "all" are for a tool that lists.
 PARTICLE = 0.6  # "Off", for `turn_off`.
+CLOSE = 0.05  # An act is read back if another scores within this of it.
 MOST_BY_FIT = 3.0  # A tool that is further than this behind the best is not tried.
 ENOUGH = 1.0
 ENOUGH_FOR_SKILL = 0.85
