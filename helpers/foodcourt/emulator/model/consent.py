@@ -183,6 +183,8 @@ def _is_a_name(profile: Profile, tokens: Tokens, at: int, field: Field, length: 
         # "A drink" and "reserve a table" order nothing.
         length == 1 and token.stem in english.SORTS and WISH in profile.weights and not field.kind,
         is_any and tokens[0].verb and tokens[0].stem in english.BOOKING - profile.verbs,
+        # "Two lemonades" are no flavour of popcorn.
+        token.word == f"{token.word[:-1]}s" != token.stem and field.type == "string" and field.name_stems & english.QUALITIES and is_any,
         # In "Create a record for Ana" nothing says that "record" is her firm.
         before in ("a", "an") and not (field.required or token.familiar),
         # With no verb to say so, the word after an id is no person.

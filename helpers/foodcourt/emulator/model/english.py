@@ -61,7 +61,7 @@ STOP = (ASKING | HARMLESS - {"today"}) | words(
 SMALL_TALK = words(
     """hi hello hey thanks thank cheers bye goodbye good great nice morning afternoon evening night day today lot
     perfect cool awesome lovely wonderful fine doing see help helpful sounds meet sorry delicious job work time care
-    helps helped appreciate appreciated brilliant excellent amazing love pleasure"""
+    starving hungry famished excited helps helped appreciate appreciated brilliant excellent amazing love pleasure"""
 )
 YES = words("yes yeah yep yup y sure ok okay alright correct right confirm confirmed go ahead on proceed do fine")
 SPEAKING = stems("ask say said tell told mention request question message last previous")
@@ -166,7 +166,7 @@ PHRASES = table(
     deploy; sign/up count/in: register; send/back take/back: return; give/back pay/back: refund; shut/down: close;
     pull/up bring/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off: sell; kick/off:
     start; throw/out throw/away toss/out write/off: discard; send/off: send; fit/in squeeze/in: book; hand/in: submit;
-    take/down: remove; give/up: cancel; put/hold: hold; shut/off: disable; cash/in: redeem; push/back: postpone; bring/forward: move; run/through talk/through walk/through: show"""
+    take/down: remove; give/up: cancel; have/look take/look: look; put/hold: hold; shut/off: disable; cash/in: redeem; push/back: postpone; bring/forward: move; run/through talk/through walk/through: show"""
 )
 PHRASAL = {(stem(phrase.split("/")[0]), phrase.split("/")[1]): min(verb) for phrase, verb in PHRASES.items()}
 SYNONYMS: dict[str, frozenset[str]] = {}
@@ -189,18 +189,19 @@ KINDS = table(
     results"""
 )
 PLACES = KINDS["place"] | stems("room hall office")
+QUALITIES = stems("flavour flavor filling topping colour color scent")
 THINGS = stems("item product name dish title text query drink service")
 ON_OR_OFF = stems("on enabled state power active")
 QUANTITY = stems("quantity qty count portions servings copies")
 # The word before a value says which parameter it is for.
 ROLES = table(
-    """from between since: from origin source start departure sender old begin checkin pickup region donor supplier
+    """from between since out: from origin source start departure sender old begin checkin pickup region donor supplier
     vendor merchant; to into until till many: to destination target end arrival recipient new checkout dropoff assignee;
     in at near: restaurant venue city location place country town region room timezone folder target to language repo namespace environment project branch
     merchant shop store vendor; by: author artist director by due deadline factor divisor; with: attendee participant
     person contact with therapist stylist instructor teacher tutor trainer doctor dentist technician; for: name recipient guest
     customer student patient people party size duration passenger; under below within up max: max maximum name; over
-    above least: min minimum; about regarding mention mentions mentioning: topic subject query title; called named
+    above least: min minimum; on about regarding mention mentions mentioning: topic subject query title; called named
     titled: name title label; saying says that: message body text content; top first last next: limit max count; i'm am
     this: name customer guest"""
 )

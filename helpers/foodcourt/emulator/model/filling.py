@@ -11,6 +11,7 @@ from foodcourt.emulator.model.tokens import Tokens, word_at, words_of
 from foodcourt.emulator.model.tools import Profile
 from foodcourt.emulator.model.values import Span, names_in, spans
 
+NAMING = ("called", "named", "titled")
 BETWEEN = english.ARTICLES | english.words("is of as be : = number # $ € £ ¥")
 
 
@@ -106,7 +107,7 @@ def _cue(field: Field, tokens: Tokens, span: Span, profile: Profile) -> float:
     while at > 0 and tokens[at].word in BETWEEN and tokens[at].stem not in field.name_stems:
         at -= 1
     if at >= 0:
-        hints = english.ROLES.get(tokens[at].word, frozenset()) & field.name_stems
+        hints = english.ROLES.get(tokens[at].word, frozenset()) & field.name_stems or (tokens[at].word in NAMING and field.name_stems & profile.own)
         score += weights.BY_NAME if tokens[at].stem in field.name_stems else weights.BY_ROLE * bool(hints)
         # "Restart web" names the service of `restart_service`.
         score += weights.BY_PLACE * bool(tokens[at].verb and field.name_stems & profile.own and not profile.particle)
@@ -123,4 +124,4 @@ def _cue(field: Field, tokens: Tokens, span: Span, profile: Profile) -> float:
     if after and field.numeric:
         units = field.units | field.description_stems & english.MEASURES
         return score + weights.BY_UNIT * (after.stem in units and (after.word == "us" or after.word not in STOP))
-    return score + weights.BY_ROLE * bool(after and after.stem in field.name_stems and after.word not in STOP)
+    return score + weights.BY_ROLE * bool(after and after.stem in field.name_stems | (profile.own - english.VERBS if field.required and not profile.acts else set()) and after.word not in STOP)

@@ -48,10 +48,10 @@ LEAD_IN = re.compile(
 
 SOFTLY = f"(?:{either('just, also, really, possibly, still, then, now, only, please, finally, thanks')})*"
 WHO = either("customer, guest, client, member, user, patient")
-RELAYED = re.compile(rf"{WHO}\S+ (?:wants|needs|would like) ")
+RELAYED = re.compile(rf"(?:{WHO}\S+|[a-z]{{4,}} [0_]) (?:wants|needs|would like|would love) ")
 WANT = either(
     rf"""(?:i|we)(?:'d| would| should) {SOFTLY}(?:like|love), (?:(?:i|we) )?{SOFTLY}(?:want|need|wish(?= to)|would like),
-    (?:the )?{WHO}(?:\S+ )?(?:wants|needs|would like), my \w+ would like"""
+    (?:(?:the )?{WHO}(?:\S+ )?|[a-z]{{4,}} [0_] )(?:wants|needs|would like|would love), my \w+ would like"""
 )
 # "I'll have tea" is a request, and "I'll wait" is none.
 CHOOSING = "(?:have|take|get|go|do|try|grab|order|book|pay|buy|rent|hire|reserve|need)"
@@ -63,7 +63,7 @@ BEFORE_A_VERB = either(
     i'm (?:here|ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we) (?:have|got) to,
     (?:i was wondering|i wonder) if (?:you|i) could, mind(?= \w+ing), have the \w+(?= start| get| make),
     (?:(?:i|we) )?could(?= go for| do with), (?:we're|i'm)(?= going with| looking for), {WANT}(?:you )?to,
-    go ahead and"""
+    go ahead and, (?:ask|tell|get) the \w+ to"""
 )
 BEFORE_A_THING = WANT + "|" + either("gimme, i'm after, i fancy, i'd go for, any chance of")
 # A frame turns what follows it into a request.
@@ -71,7 +71,7 @@ FRAME = re.compile(rf"(?:{BEFORE_A_VERB}{SOFTLY})+|(?P<thing>{BEFORE_A_THING})")
 # After a frame, these verbs too ask for a thing.
 TAKES = re.compile(
     either(
-        r"""(?:get\w*|give|bring|make|grab|do) (?:me|us), go\w* (?:with|for), do with, trouble you for, send over,
+        r"""(?:get\w*|give|bring|make|grab|do) (?:me|us), go\w* (?:with|for), do with, trouble you for, ask the \w+ for, send over,
         \w+ (?:me|us) (?:up|out) with, put (?:me|us) down for, (?:get )?start\w* on, have, take, grab, try"""
     )
 )
@@ -118,9 +118,9 @@ _IMPLIED = {
     r"how much (?!do [iw]|longer|\w+ (?:is|are|does|do|has|have) )": "price",
     rf"how many (?:{MONEY})|comes? to|go(?:ing)? for": "price",
     r"(?:set|run) (?:me|us)|cheapest|priciest": "price list",
-    r"you (?:\w+ )?(?:have|got|sell|serv|offer|carry|stock)|you've got|options|kinds"
+    r"you (?:\w+ )?(?:have|got|sell|serv|offer|carry|stock)|you've got|have you|options|kinds"
     r"|^what .*(?:can i (?!do)|there|available|on offer)": "list sell search menu",
-    r"any (?:\w+ )+left|got any": "stock search",
+    r"(?:any|much) (?:\w+ )+left|(?:got|you) any|running low|sold out": "stock search",
     r"0 (?:squared|to the power|% of)": "calculate",
     r"(?:days?|weeks?|time) off": "leave",
     r"(?:more|extra|another) (?:0 )?(?:time|minute|hour|day|night|week|month)": "extend",
@@ -129,7 +129,7 @@ _IMPLIED = {
     r"0 away from 0": "subtract",
     r"how many \w+ (?:are |is |are there )?(?:in )?0": "convert",
     rf"0 (?:\w+ ){{0,2}}(?:in|into|to|for) (?:{MONEY})s?\b": "convert currency",
-    r"where (?:is )?(?:my|_)|how much longer|^(?:has|is|was|did) (?:\w+ ){0,2}[_0]": "status",
+    r"where (?:is )?(?:my|_)|how much longer|how long (?:till|until)|^(?:has|is|was|did) (?:\w+ ){0,2}[_0]": "status",
     r"what time|^when": "time showtime",
     r"how many .*(?:have|left)": "stock",
     r"^(?:what|how|when) .*(?:do|have|am) i ": "user customer member account",

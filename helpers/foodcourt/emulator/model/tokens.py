@@ -27,14 +27,14 @@ FORMS = {
     "phone": r"\+\d[\d -]{6,16}\d | \d{3}-(?:\d{3,4}-)?\d{4}\b(?!-)",
     "address": r"\d+(?-i:(?:\ [A-Z]\w+){1,3})\ (?:road|rd|street|st|lane|avenue|ave|drive|way|square|close|place)\b",
     "number": rf"""(?:(?<![\w)])[-−])?(?:\d{{1,3}}(?:,\d{{3}})+|\d{{1,30}})(?:\.\d+)?
-          (?:(?=(?-i:k?[gm]|[cm]m|ml|[gG][bB]|lbs?|mins?|h|x|C|F)\b|-[a-z]{{3}})|(?!\w|\.\d|-\d+-\d|/\d+[a-z]))
+          (?:(?=(?-i:k?[gm]|[cm]m|ml|[gG][bB]|lbs?|mins?|h|x|C|F)\b|-[a-z]{{3}})|(?!\w|\.\d|-\d+-\d|/\d*[a-z]+[.\d]))
         | (?:a\ (?=hundred|thousand|million))?{SPELLED}
           (?:(?:[\ -]|\ point\ |(?<=hundred)\ and\ |(?<=thousand)\ and\ ){SPELLED})*
         | (?:half\ a\ |a\ )?dozen\b | a\ (?:couple|pair)\b | half\ an?\b""",
     "ordinal": r"\d{1,9}(?:st|nd|rd|th)\b",
     "path": r"(?:~|\.\.?)?/[a-z_.][\w./-]*\w | [\w/-]{1,80}\.(?:[a-z]|(?<=[a-z]\.)\d[a-z])(?:[\w./-]*\w)?\b | [a-z][\w-]{0,80}/[\w./-]*\w",
     "id": r"""\#\w[\w-]* | (?-i:[A-Z]{2}\d\d\ [A-Z]{3} | [A-Z]{1,2}\d[A-Z\d]?\ \d[A-Z]{2})\b
-        | (?!(?-i:x\d{1,3}|\d+s)\b)(?=[a-z_-]{0,20}\d)[a-z\d]+(?:[-_.][a-z\d]+|/\d+[a-z]\w*)*(?:['’]s)?(?!\w)""",
+        | (?!(?-i:x\d{1,3}|\d+s)\b)(?=[a-z_-]{0,20}\d)[a-z\d]+(?:[-_.][a-z\d]+|/\d*[a-z]\w*|:[a-z]\d+)*(?:['’]s)?(?!\w)""",
     "word": r"""(?:most|least)\ expensive | due\ to\b | (?:dr|mrs?|ms|prof|st)\.(?=\ ) | w/o?(?=\ ) | x(?=\d)
         | \w+(?:['’&-]\w+)*""",
     "mark": r"\*\*|\n|\S",
@@ -44,7 +44,7 @@ SAME_AS = {"most expensive": "priciest", "least expensive": "cheapest", "to-do":
 SAME_AS |= {"u": "you", "r": "are", "im": "i'm", "ive": "i've", "qty": "quantity", "thx": "thanks", "gonna": "going"}
 SAME_AS |= {"hav": "have", "hw": "how", "cn": "can", "wat": "what", "ur": "your", "toward": "towards"}
 SAME_AS |= {"w/": "with", "w/o": "without", "due to": "because"}
-SAME_AS |= {"ad": "add", "thru": "through", "rn": "now", "stil": "still"}
+SAME_AS |= {"thnks": "thanks", "thanx": "thanks", "ad": "add", "thru": "through", "rn": "now", "stil": "still"}
 SAME_AS |= {"cna": "can", "yuo": "you", "thnaks": "thanks", "teh": "the", "adn": "and"}
 SAME_AS |= {f"{word}s": word for word in ("what", "how", "where", "who", "that", "there", "let")}
 SAME_AS |= {f"{word}nt": f"{word}n't" for word in ("do", "does", "did", "is", "was", "ca", "wo", "has", "have")}

@@ -94,7 +94,7 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     pairs = (*((opening[0], word) for word in name_words(sentence)[:5]), *pairwise(name_words(title)))
     verbs |= {stem(opening[1])} if opening[1].endswith("ing") else set()
     verbs |= {english.PHRASAL.get((stem(verb), particle), "") for verb, particle in pairs}
-    verbs |= ACTING.intersection(map(stem, re.findall(r"\b(?:and|or) (\w+) (?:an?|the)\b", sentence)))
+    verbs |= ACTING.intersection(map(stem, re.findall(r"\b(?:and|or) (\w+) (?:an?|the|\w+s)\b", sentence)))
     # "Takes an order" and "Lets a customer buy" name their act later.
     if (verbs | own).isdisjoint(ACTING - english.LIGHT - {"sell"}):
         verbs |= content_stems(sentence) & ACTING

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from foodcourt.emulator.model import english, weights
-from foodcourt.emulator.model.english import ALIASES, ROLES, STOP, content_stems, name_words, stem
+from foodcourt.emulator.model.english import ALIASES, ROLES, STOP, content_stems, is_mostly_a_verb, name_words, stem
 from foodcourt.emulator.model.forms import as_expression, as_form
 from foodcourt.emulator.model.schema import Field
 from foodcourt.emulator.model.tokens import LONGEST_TEXT, MONTH, Tokens, shape_of, text_of, word_at, words_of
@@ -61,7 +61,8 @@ def _letter(profile: Profile, tokens: Tokens, at: int) -> str:
     is_last = word_at(tokens, at + 1) in STOP or word_at(tokens, at + 1) in ",."
     is_verb = token.stem in english.VERBS and word_at(tokens, at - 1) in ("", "i", "we", "you", "don't", "not")
     # "When is Dune playing?"
-    goes_on = token.word.endswith("ing") and at and tokens[at - 1].proper
+    goes_on = bool(token.word.endswith("ing") and at and tokens[at - 1].proper)
+    goes_on |= word_at(tokens, at - 1) == "how" or (is_last and is_mostly_a_verb(token.word) and bool(words_of(tokens[: max(at - 1, 0)]) & {"did", "does"}) and word_at(tokens, at - 1) not in STOP)
     if is_verb or goes_on or (is_last and NO_NOUN.search(token.word)):
         return "-"
     if token.stem in profile.options or (token.stem in profile.prose and not token.familiar):
