@@ -17,12 +17,14 @@ del stacks["Action Group"]
 for words, expected, tool in [
     ("How much are two tempura udon?", "1500", "price"),
     ("What is on the ramen menu?", "tonkotsu", "menu"),
+    ("라멘 메뉴 보여 주세요", "tonkotsu", "menu"),
     *[("Order 30 miso.", "26400", "order")] * 2,
 ]:
     for name, stack in stacks.items():
         steps = stack(words).timeline.steps
         last_call = [step.text for step in steps if step.kind == "ticket"][-1]
         assert expected in steps[-1].text and tool in last_call, (name, words, last_call, steps[-1].text)
+        assert "kitsune" not in steps[-1].text, (name, words, steps[-1].text)
 len(stacks)
 """
 AGENT_NEVER_COMES = """
