@@ -42,6 +42,8 @@ class Request:
     answers: list[Tokens] = field(default_factory=list)
     agreed: list[Sentence] = field(default_factory=list)
     declined: bool = False
+    # It is the last request again, which a tool refused, with one value changed.
+    retries: bool = False
 
 
 def completed(job: Job, requests: list[Request], made: list[list[Exchange]], profiles: Profiles) -> list[Job]:
@@ -78,7 +80,7 @@ def completed(job: Job, requests: list[Request], made: list[list[Exchange]], pro
             if wanted.kind != "count" or "same" in said or not (named or said & ONE):
                 recalls = refers or (wanted.kind == "id" and not lookup(job, profiles))
                 one = one.given({wanted.name: _from_context(one, wanted, requests, view if recalls else [], profiles)})
-            if wanted in one.missing and not requests[-1].answers and _means_one(one, wanted, context):
+            if wanted in one.missing and (requests[-1].retries or not requests[-1].answers) and _means_one(one, wanted, context):
                 one = one.given({wanted.name: 1})
         # "I like jazz. What is on?" narrows a look-up.
         unset = [f for f in job.profile.fields if f.name not in one.arguments and (f.options or f.type == "boolean")]

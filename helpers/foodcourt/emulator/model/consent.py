@@ -32,7 +32,7 @@ def doubts(job: Job, acts: list[Job], spare: list[Clause], requests: list[Reques
     known |= set() if own.items() <= job.arguments.items() else {LISTED}
     answers = [after(grammar.NAMING, answer) for answer in request.answers]
     odd = [token for tokens in (job.tokens, *answers) for token in _unaccounted(job.profile, tokens, known)]
-    corrected = any(clause.mood == "correction" for clause in spare)
+    corrected = request.retries or any(clause.mood == "correction" for clause in spare)
     loose = (clause for clause in spare if not (corrected and grammar.RETRACTS.match(shape_of(clause.tokens))))
     odd += [token for clause in loose if _matters(clause, job, known) for token in clause.tokens]
     borrowed = [f for f in job.profile.fields if f.name in job.arguments.keys() - own.keys() and not request.answers]

@@ -13,7 +13,7 @@ from typing import Any
 from foodcourt.emulator.model import english, grammar, korean, languages, results, weights
 from foodcourt.emulator.model.choosing import choices
 from foodcourt.emulator.model.clauses import MOST_PIECES, Clause, after, clauses_in, is_small_talk, with_plain_courtesy
-from foodcourt.emulator.model.completing import Request, completed, lookup
+from foodcourt.emulator.model.completing import ONE, Request, completed, lookup
 from foodcourt.emulator.model.consent import doubts, was_just_done
 from foodcourt.emulator.model.conversation import Message, ModelFailure, Prompt, Sentence, ToolCall, ToolResult, Turn
 from foodcourt.emulator.model.english import content_stems, name_words
@@ -63,7 +63,7 @@ def _requests(messages: Sequence[Message], profiles: Profiles) -> list[Request]:
         else:
             tokens = languages.read(message.text, profiles)
             if not (requests[1:] and _take_answer(requests, tokens, profiles)):
-                requests.append(Request(message.text, tokens))
+                requests.append(_second_try(requests[-1], tokens, profiles) or Request(message.text, tokens))
     return requests
 
 
@@ -87,8 +87,8 @@ def _take_answer(requests: list[Request], tokens: Tokens, profiles: Profiles) ->
         return False
     request, asked = requests[-1], _next_turn(requests, profiles)
     confirms, answers_no = asked.says("confirms"), asked.says("yes_or_no") and len(said) == 1
-    # A bare value is no new request.
-    corrects = "correction" in moods or (confirms and moods == {"fragment"} and not agrees and _fills(asked, request, tokens, profiles)) or (confirms and "hedge" in moods and any(t.kind == "number" for t in tokens))
+    has_number = "hedge" in moods and any(token.kind == "number" for token in tokens)
+    corrects = "correction" in moods or (confirms and (has_number or _lone_value(request, tokens, profiles)))
     if not asked.says("asks") or (confirms and jobs and not (agrees or corrects)):
         return False
     if confirms and agrees:
@@ -104,9 +104,23 @@ def _take_answer(requests: list[Request], tokens: Tokens, profiles: Profiles) ->
     return True
 
 
-def _fills(asked: Turn, request: Request, tokens: Tokens, profiles: Profiles) -> bool:
-    acts = [job.profile for job in jobs_in(request.tokens, profiles)[0] if job.profile.acts]
-    return len(acts) == 1 and (filled := fill(acts[0], tokens)).points >= weights.SURE and not filled.unused
+def _second_try(last: Request, tokens: Tokens, profiles: Profiles) -> Request | None:
+    """After "Sold out", a lone value asks for the same again, with that changed."""
+    made = flat(last.rounds)
+    if len(made) == 1 and made[0].failed and (value := _lone_value(last, tokens, profiles)):
+        return Request(last.text, last.tokens, answers=[*last.answers, value], retries=True)
+    return None
+
+
+def _lone_value(request: Request, tokens: Tokens, profiles: Profiles) -> Tokens:
+    """The words, if they give one value for the request's one job, and name no other tool."""
+    jobs, clauses = jobs_in(request.tokens, profiles)[0], clauses_in(tokens, profiles)
+    if len(jobs) != 1 or len(clauses) != 1 or clauses[0].mood not in ("fragment", "wish", "correction"):
+        return ()
+    words, others = clauses[0].tokens, [profile for profile in profiles if profile is not jobs[0].profile]
+    filled, is_named = fill(jobs[0].profile, words), max(rank(others, topic(words)).values(), default=0) >= weights.IN_DESCRIPTION
+    is_new = is_named or words_of(words) & (ONE | english.YES)
+    return words if len(filled.arguments) == 1 and not (filled.unused or is_new) else ()
 
 
 def _next_turn(requests: list[Request], profiles: Profiles) -> Turn:
