@@ -96,7 +96,9 @@ def load_blind(name):
 
 def load_tool_list(name):
     """Each labelled tool of a list or a blind set, and whether the stand-in takes it to act."""
-    data = json.loads((HERE / ("blind" if name in BLIND else "tool_lists") / f"{name}.json").read_text(encoding="utf-8"))
+    data = json.loads(
+        (HERE / ("blind" if name in BLIND else "tool_lists") / f"{name}.json").read_text(encoding="utf-8")
+    )
     for each in [tool for trade in data["trades"].values() for tool in trade["tools"]] if name in BLIND else data:
         schema = each.get("schema") or {"properties": {key: {"type": kind} for key, kind in each["parameters"].items()}}
         yield each, profile_of(Tool(each["name"], each["description"], schema)).acts

@@ -29,7 +29,18 @@ def tools_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_to
     tail = [other for other in clauses if other.head is clause and clause.mood != "wish"][-1:]
     # So does what "it" stands for: "I ran 5 km, log it".
     told = [other for other in clauses[: clauses.index(clause)] if other.mood in ("remark", "fragment")][-1:]
-    lenders = [clause.head] if clause.head else tail or (told if words_of(clause.tokens) & {"it", "that"} and clause.mood != "question" and clause.verb not in english.READING else [])
+    lenders = (
+        [clause.head]
+        if clause.head
+        else tail
+        or (
+            told
+            if words_of(clause.tokens) & {"it", "that"}
+            and clause.mood != "question"
+            and clause.verb not in english.READING
+            else []
+        )
+    )
     lent = {word: weight for other in lenders for word, weight in topic(other.tokens).items()}
     if clause.head or _is_about_the_last(clause):
         lent |= dict.fromkeys(content_stems(last_tool), 1.0)
@@ -44,7 +55,9 @@ def tools_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_to
     merits = choices(allowed, wanted, clause.tokens)
     if not (profile := next(iter(merits), None)):
         return []
-    rivals = [p for p in merits if p.acts and p.labels != profile.labels and merits[profile] - merits[p] < weights.CLOSE]
+    rivals = [
+        p for p in merits if p.acts and p.labels != profile.labels and merits[profile] - merits[p] < weights.CLOSE
+    ]
     scores = rank([other for other in allowed if other.prefix and other.labels == profile.labels], wanted)
     return ([other for other in scores if scores[other] == scores.get(profile)] or [profile]) + rivals
 
@@ -70,7 +83,7 @@ def _allowed(clause: Clause, profiles: Profiles) -> list[Profile]:
     """The tools that a clause could be asking for at all."""
     tokens, verb = (*clause.root.tokens, *clause.tokens), clause.verb
     said, implied = {token.stem for token in tokens}, about(clause).keys()
-    looked_up = frozenset().union(*(p.own for p in profiles if not p.acts)) - VERBS | english.INFORMATION - {"list"}
+    looked_up = frozenset().union(*(p.own for p in profiles if not p.acts)) - VERBS | english.INFORMATION
 
     def may_read(profile: Profile) -> bool:
         is_its_word = verb in profile.weights.keys() - (profile.own - profile.verbs)
@@ -89,10 +102,17 @@ def _allowed(clause: Clause, profiles: Profiles) -> list[Profile]:
             return True
         # "Give me the price of one" wants what a tool that reads is about.
         reads = said & looked_up - profile.labels - profile.options - (profile.prose - english.INFORMATION)
-        if reads or (verb in VERBS and verb not in GENERIC | {"mark", "keep"}) or (verb in english.GETTING - english.BOOKING and WISH not in profile.weights):
+        reads -= set() if "buy" in profile.verbs else {"list"}
+        if (
+            reads
+            or (verb in VERBS and verb not in GENERIC | {"mark", "keep"})
+            or (verb in english.GETTING - english.BOOKING and WISH not in profile.weights)
+        ):
             return False
         named = (said | (implied & profile.own)) & profile.verbs - LIGHT
-        akin = verb in profile.verbs | (profile.prose - VERBS) or (verb in GENERIC and profile.verbs & english.PROVIDING)
+        akin = verb in profile.verbs | (profile.prose - VERBS) or (
+            verb in GENERIC and profile.verbs & english.PROVIDING
+        )
         mentioned = any(profile.weights.get(word, 0) >= weights.IN_PARAMETER for word in said - GENERIC)
         # "Oven to 180" and "Table for 3" need no verb.
         terse = not verb and tokens[0].stem in profile.own | profile.prefix and profile.verbs & {"set", "book"}
@@ -111,9 +131,18 @@ def _is_the_subject(profile: Profile, tokens: Tokens) -> bool:
     """ "How is Rex doing?" and "Any news of AB-12?" are for the tool that takes such a name, and nothing else."""
     used = fill(profile, tokens).used
     values = [at for at, token in enumerate(tokens) if token.proper or token.kind not in ("word", "mark")]
-    is_its_own = (f.kind in ("id", "person") or f.name_stems & profile.own or tokens[at].kind == "id" for at, f in used.items())
+    is_its_own = (
+        f.kind in ("id", "person") or f.name_stems & profile.own or tokens[at].kind == "id" for at, f in used.items()
+    )
     asks = tokens[0].word in english.ASKING | {"any"} or tokens[0].stem in english.READING
-    return bool(values) and word_at(tokens, values[0] - 1) != "of" and asks and set(values) <= used.keys() and all(is_its_own) and fill(profile, tokens).unused <= 1
+    return (
+        bool(values)
+        and word_at(tokens, values[0] - 1) != "of"
+        and asks
+        and set(values) <= used.keys()
+        and all(is_its_own)
+        and fill(profile, tokens).unused <= 1
+    )
 
 
 def choices(

@@ -114,7 +114,12 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
         # The second "order" of "Cancel order 5 and order 6" is no more a verb than the first.
         nouns = {token.stem for token in last.tokens if not token.verb} if last and "and" in lead else set()
         mood, kept = _mood(words, verbs - nouns, doubts=doubts)
-        if commands_more and mood == "remark" and words[0].word in ARTICLES and not _tells(words[1:] or words, commands=False):
+        if (
+            commands_more
+            and mood == "remark"
+            and words[0].word in ARTICLES
+            and not _tells(words[1:] or words, commands=False)
+        ):
             mood = "fragment"
         clause = Clause(mood, kept, lead | (words_of(words) - words_of(kept)) & {"to"}, stage, at)
         if retracted and (clause.mood == "fragment" or clause.verb in ("make", "chang")):
@@ -128,7 +133,10 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
         clauses.append(clause)
         lead = set()
     # "Two teas" is an order, unless a later remark or question is about it.
-    told = max((clause.position for clause in clauses if clause.mood in ("remark", "question") and not _is_a_feeling(clause)), default=-1)
+    told = max(
+        (clause.position for clause in clauses if clause.mood in ("remark", "question") and not _is_a_feeling(clause)),
+        default=-1,
+    )
     worded = (clause for clause in clauses if re.search(r"[^\W\d]", shape_of(clause.tokens)) and clause.position > told)
     counted = {clause.root for clause in worded if is_counted(clause.tokens) and clause.tokens[0].word not in SCENE}
     for clause in clauses:

@@ -80,7 +80,11 @@ def completed(job: Job, requests: list[Request], made: list[list[Exchange]], pro
             if wanted.kind != "count" or "same" in said or not (named or said & ONE):
                 recalls = refers or (wanted.kind == "id" and not lookup(job, profiles))
                 one = one.given({wanted.name: _from_context(one, wanted, requests, view if recalls else [], profiles)})
-            if wanted in one.missing and (requests[-1].retries or not requests[-1].answers) and _means_one(one, wanted, context):
+            if (
+                wanted in one.missing
+                and (requests[-1].retries or not requests[-1].answers)
+                and _means_one(one, wanted, context)
+            ):
                 one = one.given({wanted.name: 1})
         # "I like jazz. What is on?" narrows a look-up.
         unset = [f for f in job.profile.fields if f.name not in one.arguments and (f.options or f.type == "boolean")]
@@ -148,7 +152,18 @@ def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
     numbers = {fill(job.profile, clause.tokens).arguments.get(wanted.name) for clause in clauses if wanted.numeric}
     # "I lost card 5521, block it", "The meter was broken, so appeal"
     is_the_number = len(numbers - {None}) == 1 and words_of(job.tokens) & {"it", "that"}
-    is_sole = wanted.options or (is_name and words_of(job.tokens) & {"him", "her", "his"}) or (is_the_number and (wanted.kind == "id" or job.profile.verbs & english.NOTING))
+    is_sole = (
+        wanted.options
+        or (is_name and (words_of(job.tokens) & {"him", "her", "his"} or "name" in wanted.name_stems))
+        or (
+            is_the_number
+            and (
+                wanted.kind == "id"
+                or (wanted.type == "integer" and not wanted.kind and wanted.name[-1] != "s")
+                or job.profile.verbs & english.NOTING
+            )
+        )
+    )
     is_open = len(rivals) > 1 or (job.profile.acts and len(numbers - {None}) > 1)
     for least in () if is_open else (weights.SURE, weights.ANY if is_sole else weights.REFERRED):
         found = (fill(job.profile, clause.tokens, (), least).arguments.get(wanted.name) for clause in clauses)

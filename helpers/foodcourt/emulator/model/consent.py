@@ -59,7 +59,17 @@ def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list
     # An earlier result's text is hardly the one to write now.
     texts = (job.arguments[f.name] for f in borrowed if f.kind == "text" and not (f.options or "title" in f.name))
     is_old = any(all(str(text) not in request.text for request in requests) for text in texts)
-    return bool((borrowed and not points_back) or shares or uncounted or describes or is_old)
+    # In "Mute Ana and Bo for an hour" the hour may be for both.
+    later = (
+        other for other in acts if other.clause.head is job.clause.root and other.clause.position > job.clause.position
+    )
+    lacks = any(
+        other.profile is job.profile
+        and other.arguments.keys() > job.arguments.keys()
+        and not is_counted(other.tokens[:1])
+        for other in later
+    )
+    return lacks or bool((borrowed and not points_back) or shares or uncounted or describes or is_old)
 
 
 def was_just_done(job: Job, requests: list[Request]) -> bool:
@@ -184,7 +194,10 @@ def _is_a_name(profile: Profile, tokens: Tokens, at: int, field: Field, length: 
         length == 1 and token.stem in english.SORTS and WISH in profile.weights and not field.kind,
         is_any and tokens[0].verb and tokens[0].stem in english.BOOKING - profile.verbs,
         # "Two lemonades" are no flavour of popcorn.
-        token.word == f"{token.word[:-1]}s" != token.stem and field.type == "string" and field.name_stems & english.QUALITIES and is_any,
+        token.word == f"{token.word[:-1]}s" != token.stem
+        and field.type == "string"
+        and field.name_stems & english.QUALITIES
+        and is_any,
         # In "Create a record for Ana" nothing says that "record" is her firm.
         before in ("a", "an") and not (field.required or token.familiar),
         # With no verb to say so, the word after an id is no person.
@@ -205,7 +218,9 @@ def _is_evident(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field
     following = {token.stem for token in takewhile(lambda token: token.word not in english.STOP, tokens[at + 1 :])}
     lacks_unit = field.units & (ALIASES["people"] | english.PERIODS) and not (field.kind or field.units & following)
     # "2 courts" is not court 2, "a pair of" is no size, and "in 2 days" is later.
-    is_an_amount = (after == "of" or tokens[at].word.startswith("a ")) and not (tokens[at].text[0].isdigit() or field.kind or field.name.endswith("s"))
+    is_an_amount = (after == "of" or tokens[at].word.startswith("a ")) and not (
+        tokens[at].text[0].isdigit() or field.kind or field.name.endswith("s")
+    )
     puts_off = before == "in" and field.name in ("days", "weeks", "months")
     return not (is_a_label or (of_another and lacks_unit) or after == f"{field.name}s" or is_an_amount or puts_off)
 
@@ -250,7 +265,11 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     if is_measure(tokens, at) and (at - 1 not in used or used[at - 1].kind == "count"):
         return token.stem in known or token.word not in english.UNITS
     filler = token.word in english.FILLER or (token.verb and token.stem in english.GENERIC)
-    return filler or token.stem in known
+    return (
+        filler
+        or token.stem in known
+        or ("-" in token.word and (token.word.replace("-", "") in known or content_stems(token.word) <= known))
+    )
 
 
 def _suits_its_value(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field]) -> bool:

@@ -88,4 +88,8 @@ def _opening_verb(text: str) -> str:
         has_object = following and following not in STOP and not re.search("..(?:ed|ing)$", following)
         is_known = root in english.LIGHT or (root in ACTING - ALSO_NOUNS and following != "for")
         return root if has_object or is_known else ""
-    return root if (root in ACTING or (following and following not in STOP and is_mostly_a_verb(word))) and not is_noun else ""
+    return (
+        root
+        if (root in ACTING or (following and following not in STOP and is_mostly_a_verb(word))) and not is_noun
+        else ""
+    )

@@ -37,7 +37,9 @@ def fill(profile: Profile, tokens: Tokens, fields: tuple[Field, ...] = (), least
         for span in spans(item, tokens, names, profile):
             span = span._replace(score=span.score + _cue(field, tokens, span, profile))
             # An optional value needs a cue, unless it follows the verb, or a tool that reads has just one use for it.
-            is_evident = not profile.acts and (rivals == 1 or not item.numeric) and _is_marked(item, tokens, span, profile)
+            is_evident = (
+                not profile.acts and (rivals == 1 or not item.numeric) and _is_marked(item, tokens, span, profile)
+            )
             is_free = needed or is_evident or item is not field or (item.numeric and tokens[span.start - 1].verb)
             is_left_out = word_at(tokens, span.start - 1) in ("except", "not", "without") and item.type != "boolean"
             if span.score >= max(least, 0 if is_free else weights.SURE) and fits(item, span.value) and not is_left_out:
@@ -75,7 +77,7 @@ def _is_marked(field: Field, tokens: Tokens, span: Span, profile: Profile) -> bo
 def _interchangeable(profile: Profile, tokens: Tokens, taken: dict[Field, list[Span]]) -> set[int]:
     """Where two names start, if nothing says which is which: "Make ana a maintainer of web"."""
     names = {f: each[0] for f, each in taken.items() if f.type == "string" and not (f.kind or f.options)}
-    plain = {f: s for f, s in names.items() if tokens[s.start].kind == "word" and not tokens[s.start].familiar}
+    plain = {f: s for f, s in names.items() if tokens[s.start].kind in ("word", "id") and not tokens[s.start].familiar}
     if len(plain) < 2 or any(span.score >= weights.LIKELY for span in plain.values()):
         return set()
     is_clear = any(_cue(field, tokens, span, profile) >= weights.BY_ROLE for field, span in plain.items())
@@ -107,21 +109,38 @@ def _cue(field: Field, tokens: Tokens, span: Span, profile: Profile) -> float:
     while at > 0 and tokens[at].word in BETWEEN and tokens[at].stem not in field.name_stems:
         at -= 1
     if at >= 0:
-        hints = english.ROLES.get(tokens[at].word, frozenset()) & field.name_stems or (tokens[at].word in NAMING and field.name_stems & profile.own)
-        score += weights.BY_NAME if tokens[at].stem in field.name_stems else weights.BY_ROLE * bool(hints)
+        hints = english.ROLES.get(tokens[at].word, frozenset()) & field.name_stems or (
+            tokens[at].word in NAMING and field.name_stems & profile.own
+        )
+        score += (
+            weights.BY_NAME
+            if tokens[at].stem in field.name_stems and (field.numeric or not tokens[at].verb)
+            else weights.BY_ROLE * bool(hints)
+        )
         # "Restart web" names the service of `restart_service`.
-        score += weights.BY_PLACE * bool(tokens[at].verb and field.name_stems & profile.own and not profile.particle)
+        score += weights.BY_PLACE * bool(
+            tokens[at].verb and field.name_stems & profile.own - {tokens[at].stem} and not profile.particle
+        )
     # "2 more nights", "2 economy seats"
     following = tokens[span.end : span.end + 2]
     after = next(
         (
             t
             for t in following
-            if t.word not in ("-", "more", "of", "extra") and (t.stem in field.units or t.stem not in profile.options | profile.own - profile.labels.difference(profile.own))
+            if t.word not in ("-", "more", "of", "extra")
+            and (
+                t.stem in field.units
+                or t.stem not in profile.options | profile.own - profile.labels.difference(profile.own)
+            )
         ),
         None,
     )
     if after and field.numeric:
         units = field.units | field.description_stems & english.MEASURES
         return score + weights.BY_UNIT * (after.stem in units and (after.word == "us" or after.word not in STOP))
-    return score + weights.BY_ROLE * bool(after and after.stem in field.name_stems | (profile.own - english.VERBS if field.required and not profile.acts else set()) and after.word not in STOP)
+    return score + weights.BY_ROLE * bool(
+        after
+        and after.stem
+        in field.name_stems | (profile.own - english.VERBS if field.required and not profile.acts else set())
+        and after.word not in STOP
+    )

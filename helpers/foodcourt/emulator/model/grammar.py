@@ -13,7 +13,7 @@ def either(text: str) -> str:
 ENDS = english.words(". ? ! ;") | {"\n"}
 JOINTS = ENDS | english.words("and , & + plus then afterwards - – — so but or while")
 # Nothing joins the items of "2 teas 1 coffee", and "&" does not part "3 salt & vinegar", nor "+" a sum.
-NEXT_ITEM = re.compile(r"0 (?:(?!(?:to|for|in|at|on|of|x) )[a-z]+ )+(?=0 [a-z]{3})")
+NEXT_ITEM = re.compile(r"0 (?:(?!(?:to|for|in|at|on|of|x) )[a-z]+ )+(?=0 [a-z]{3})|[a-z]{3,} (?=i'm \w+ $)")
 NO_JOINT = re.compile(r"0 [a-z]+ (?=& [a-z]{3})|(?<!x )[0)] (?=\+ |plus |- )|\S+ (?=then [,]|so much)")
 
 AT_THE_END = r"(?= \W| $| thank| please)"
@@ -118,7 +118,7 @@ _IMPLIED = {
     r"how much (?!do [iw]|longer|\w+ (?:is|are|does|do|has|have) )": "price",
     rf"how many (?:{MONEY})|comes? to|go(?:ing)? for": "price",
     r"(?:set|run) (?:me|us)|cheapest|priciest": "price list",
-    r"you (?:\w+ )?(?:have|got|sell|serv|offer|carry|stock)|you've got|have you|options|kinds"
+    r"you(?:'re)? (?:\w+ )?(?:have|got|sell|serv|offer|carry|stock)|you've got|have you|options|kinds"
     r"|^what .*(?:can i (?!do)|there|available|on offer)": "list sell search menu",
     r"(?:any|much) (?:\w+ )+left|(?:got|you) any|running low|sold out": "stock search",
     r"0 (?:squared|to the power|% of)": "calculate",

@@ -91,7 +91,11 @@ def _job_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_too
     profile, twins = tools[0], [tool for tool in tools if tool.labels == tools[0].labels]
     arguments = arguments_for(profile, clause.tokens)
     # In "into Dutch and Danish" the lone word is one more of what stood last.
-    if clause.head and not clause.tokens[1:] and (last := fill(profile, clause.head.tokens).used.get(len(clause.head.tokens) - 1)):
+    if (
+        clause.head
+        and not clause.tokens[1:]
+        and (last := fill(profile, clause.head.tokens).used.get(len(clause.head.tokens) - 1))
+    ):
         arguments = fill(profile, clause.tokens, (last,)).arguments or arguments
     return Job(profile, clause.tokens, arguments, clause, twins if twins[1:] else (), len(tools) > len(twins))
 

@@ -76,7 +76,7 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     # An amount is in any currency, unless the tool names one.
     units, money = frozenset().union(*(field.units for field in fields if field.numeric)), ALIASES["amount"]
     currencies = (ALIASES.get(code, frozenset()) | {code} for code in english.CURRENCIES)
-    named = [names for names in currencies if units >= money and names & (described | content_stems(notes))]
+    named = [names for names in currencies if units and names & (described | content_stems(notes))]
     labels = own | parameters | ((units - money).union(*named) if named else units)
 
     worth = dict.fromkeys(content_stems(notes), weights.IN_NOTE)
@@ -105,7 +105,10 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     if effect != "reads" and (verbs & english.GETTING or (counts and verbs & english.PROVIDING)):
         worth[WISH] = weights.IN_BOTH if "buy" in verbs and counts else weights.IN_DESCRIPTION
 
-    prose = content_stems(EXAMPLE.sub(" ", f"{description} . {notes}")) | synonyms(*own, *described, *parameters) - described
+    prose = (
+        content_stems(EXAMPLE.sub(" ", f"{description} . {notes}"))
+        | synonyms(*own, *described, *parameters) - described
+    )
     prose |= english.stems("permanently forever") if effects.WARNING.search(whole) else frozenset()
     particle = "".join(re.findall(r"\b(?:on|off|up|down|out|to \w+)$", " ".join(map(stem, name_words(title)))))
     needed = [field for field in top.parts if field.required]

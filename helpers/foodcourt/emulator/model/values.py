@@ -46,9 +46,20 @@ def _letter(profile: Profile, tokens: Tokens, at: int) -> str:
     An aside, a, may begin a short one: "whole chicken". The links are o and &.
     """
     token = tokens[at]
-    if token.kind != "word" or token.verb or " " in token.word or ("month" in profile.labels and re.fullmatch(MONTH, token.word)):
+    if (
+        token.kind != "word"
+        or token.verb
+        or " " in token.word
+        or ("month" in profile.labels and re.fullmatch(MONTH, token.word))
+    ):
         return "&" if token.word == "&" else "-"
-    if token.proper or (token.text.istitle() and shape_of(tokens[at + 1 : at + 3]).startswith("of ") and tokens[at + 2 :] and tokens[at + 2].proper and token.stem not in profile.weights):
+    if token.proper or (
+        token.text.istitle()
+        and shape_of(tokens[at + 1 : at + 3]).startswith("of ")
+        and tokens[at + 2 :]
+        and tokens[at + 2].proper
+        and token.stem not in profile.weights
+    ):
         return "T" if token.stem in profile.labels else "N"
     if token.word in NO_NAMES or token.stem in english.LIGHT or is_measure(tokens, at):
         is_counted = word_at(tokens, at - 1) in ("a", "an") or (at and tokens[at - 1].kind == "number")
@@ -60,9 +71,22 @@ def _letter(profile: Profile, tokens: Tokens, at: int) -> str:
         return "t" if is_sort or token.stem in english.PLACES else "-"
     is_last = word_at(tokens, at + 1) in STOP or word_at(tokens, at + 1) in ",."
     is_verb = token.stem in english.VERBS and word_at(tokens, at - 1) in ("", "i", "we", "you", "don't", "not")
+    is_verb |= word_at(tokens, at - 1) == "it" and token.word.endswith("s") and is_mostly_a_verb(token.word)
     # "When is Dune playing?"
-    goes_on = bool(token.word.endswith("ing") and at and tokens[at - 1].proper)
-    goes_on |= word_at(tokens, at - 1) == "how" or (is_last and is_mostly_a_verb(token.word) and bool(words_of(tokens[: max(at - 1, 0)]) & {"did", "does"}) and word_at(tokens, at - 1) not in STOP)
+    goes_on = bool(
+        token.word.endswith(("ing", "ed"))
+        and at
+        and tokens[at - 1].text.istitle()
+        and tokens[at - 1].word not in STOP
+        and not tokens[at - 1].verb
+        and tokens[at - 1].kind == "word"
+    )
+    goes_on |= word_at(tokens, at - 1) == "how" or (
+        is_last
+        and is_mostly_a_verb(token.word)
+        and bool(words_of(tokens[: max(at - 1, 0)]) & {"did", "does"})
+        and word_at(tokens, at - 1) not in STOP
+    )
     if is_verb or goes_on or (is_last and NO_NOUN.search(token.word)):
         return "-"
     if token.stem in profile.options or (token.stem in profile.prose and not token.familiar):
@@ -104,12 +128,21 @@ def _numbers(field: Field, tokens: Tokens, names: Names, profile: Profile) -> It
             unit = {after, before if before in "$€£¥" else ""} & english.MEASURES - profile.options
             if unit - field.units - field.description_stems and (field.kind or field.units & english.MEASURES):
                 continue
-            if field.kind == "count" and before in ("at", "by", "in", "under", "over", "table") and not (at > 1 and tokens[at - 2].verb):
+            if (
+                field.kind == "count"
+                and before in ("at", "by", "in", "under", "over", "table")
+                and not (at > 1 and tokens[at - 2].verb)
+            ):
                 continue
             # "One of them" and "2 tasks" count things, and are neither an id nor a sum of money.
             counts = token.word == "one" or (after == "of" and word_at(tokens, at + 2) in ("them", "those", "these"))
             is_plural = word_at(tokens, at + 1).endswith("s") and after in profile.own - english.VERBS
-            is_sized = field.kind != "count" and not field.name.endswith("s") and after not in field.units and before not in field.name_stems | {"to"}
+            is_sized = (
+                field.kind != "count"
+                and not field.name.endswith("s")
+                and after not in field.units
+                and before not in field.name_stems | {"to"}
+            )
             if (field.kind == "id" and is_plural) or (counts and is_sized and not unit):
                 continue
             of_a_thing = after in (*profile.labels, *profile.options, "of") or any(0 < n - at < 4 for n, _ in names)
@@ -239,7 +272,9 @@ def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
         elif not field.kind:
             score += weights.BY_PLACE * (before.endswith(BEFORE_A_THING) - is_for_someone)
         # "A refund" is no thing to order.
-        is_no_thing = is_for_someone or (end - start == 1 and tokens[start].stem in english.ACTING - english.LIGHT and not (proper or field.kind))
+        is_no_thing = is_for_someone or (
+            end - start == 1 and tokens[start].stem in english.ACTING - english.LIGHT and not (proper or field.kind)
+        )
         if (field.kind != "id" or text.isupper() or "_" in text) and not (is_no_thing and WISH in profile.weights):
             yield Span(start, end, text, score)
             # In "gold foil" the second word may be another parameter's.
@@ -247,7 +282,12 @@ def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
                 yield Span(start, end - 1, text_of(tokens[start : end - 1]), score - weights.TIE_BREAK)
         # A make and its model, as in "Sony FX3", unless the tool has another use for the second.
         code = tokens[end] if proper and not field.kind and end < len(tokens) else None
-        if code and code.kind == "id" and not code.familiar and all(other.kind != "id" for other in profile.fields):
+        if (
+            code
+            and code.kind == "id"
+            and not code.familiar
+            and all(other.kind != "id" and not (other.numeric and code.word[0] == "#") for other in profile.fields)
+        ):
             yield Span(start, end + 1, text_of(tokens[start : end + 1]), max(score, weights.SURE) + weights.TIE_BREAK)
 
 
