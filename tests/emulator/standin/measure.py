@@ -176,14 +176,13 @@ def play(case):
 
 
 def as_understood(call, tools):
-    """Text has no case or plural, a default or a flag that is off is as good as none, and the kitchen reads Korean."""
+    """Text has no case or plural, a default or a false flag is as good as none, and a dish is what the kitchen finds."""
     name, arguments = call
     fields = next(each.schema.get("properties", {}) for each in tools if each.name == name)
     arguments = {key: value for key, value in arguments.items() if value != fields.get(key, {}).get("default")}
     arguments = {key: value for key, value in folded(arguments).items() if value is not False}
-    if not str(arguments.get("dish", "")).isascii():
-        with suppress(KitchenError):
-            arguments["dish"] = Kitchen(menu=MENU).calculate_price(arguments["dish"], 1)["dish"]
+    with suppress(KeyError, KitchenError):
+        arguments["dish"] = Kitchen(menu=MENU).calculate_price(arguments["dish"], 1)["dish"]
     return name, {key: plainly(value) if isinstance(value, str) else value for key, value in arguments.items()}
 
 

@@ -31,6 +31,8 @@ class Clause:
     position: int
     # The clause whose verb it shares, as "and in Rome" does that of "the weather in Oslo".
     head: "Clause | None" = None
+    # Nothing but a count makes it a wish: "Two teas".
+    bare: bool = False
 
     @property
     def root(self) -> "Clause":
@@ -141,7 +143,7 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
     counted = {clause.root for clause in worded if is_counted(clause.tokens) and clause.tokens[0].word not in SCENE}
     for clause in clauses:
         if clause.mood == "fragment" and clause.root in counted:
-            clause.mood = "wish"
+            clause.mood, clause.bare = "wish", "please" not in words_of(tokens)
     return clauses
 
 
@@ -218,7 +220,7 @@ def _tells(words: Tokens, *, commands: bool) -> bool:
             or (is_predicate and (words[at + 1].kind != "word" or words[at + 1].proper))
         )
         is_past = re.search("..[^e]ed$", token.word) and not token.proper and (at == 1 or not commands)
-        has_is = re.search("['’]s$", token.text) and not commands
+        has_is = re.fullmatch(f"{re.escape(token.word)}['’]?s", token.text.lower()) and not (commands or token.familiar)
         if (token.word in english.TELLING and not token.proper) or ((is_past or has_is) and no_noun and words[1:]):
             return True
     return words[0].word in ("it", "there", "you", "your", "my", "our", "thanks", "thank", "someone", "nobody")

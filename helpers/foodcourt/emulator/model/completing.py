@@ -22,7 +22,7 @@ from foodcourt.emulator.model.results import (
     superlative,
 )
 from foodcourt.emulator.model.schema import Field, fits
-from foodcourt.emulator.model.tokens import Token, Tokens, shape_of, text_of, tokenize, words_of
+from foodcourt.emulator.model.tokens import Token, Tokens, shape_of, text_of, tokenize, word_at, words_of
 from foodcourt.emulator.model.tools import Profile, Profiles, rank, topic
 from foodcourt.emulator.model.values import FORMAL, names_in
 
@@ -80,11 +80,7 @@ def completed(job: Job, requests: list[Request], made: list[list[Exchange]], pro
             if wanted.kind != "count" or "same" in said or not (named or said & ONE):
                 recalls = refers or (wanted.kind == "id" and not lookup(job, profiles))
                 one = one.given({wanted.name: _from_context(one, wanted, requests, view if recalls else [], profiles)})
-            if (
-                wanted in one.missing
-                and (requests[-1].retries or not requests[-1].answers)
-                and _means_one(one, wanted, context)
-            ):
+            if wanted in one.missing and _means_one(one, wanted, context, requests[-1]):
                 one = one.given({wanted.name: 1})
         # "I like jazz. What is on?" narrows a look-up.
         unset = [f for f in job.profile.fields if f.name not in one.arguments and (f.options or f.type == "boolean")]
@@ -181,7 +177,7 @@ def _is_only_a_sort(job: Job, wanted: Field, profiles: Profiles) -> bool:
     return bool(is_a_thing) and any(said[0] in other.option_names for other in others)
 
 
-def _means_one(job: Job, count: Field, context: Tokens) -> bool:
+def _means_one(job: Job, count: Field, context: Tokens, request: Request) -> bool:
     """One is meant by "a coffee" and by "coffee, please", but not by "coffees" or "I want to order coffee"."""
     said, things = words_of(job.tokens), [value for value in job.arguments.values() if isinstance(value, str)]
     pair = sum(f.required for f in job.profile.fields) == 2 and not count.name_stems & {"amount", "peopl", "guest"}
@@ -191,6 +187,8 @@ def _means_one(job: Job, count: Field, context: Tokens) -> bool:
     is_definite = any(f"the {thing}" in text_of(job.tokens) for thing in things)
     is_open = "to" in job.clause.lead or "for the " in shape_of(job.tokens)
     is_single = things and not several and (is_definite or not is_open)
+    if request.answers and not request.retries:
+        return bool(counts and word_at(request.answers[-1], 0) in ONE and things and not vague & {"few", "lot"})
     return bool(counts and not vague and (said & ONE or is_single))
 
 

@@ -37,7 +37,19 @@ def doubts(job: Job, acts: list[Job], spare: list[Clause], requests: list[Reques
     odd += [token for clause in loose if _matters(clause, job, known) for token in clause.tokens]
     borrowed = [f for f in job.profile.fields if f.name in job.arguments.keys() - own.keys() and not request.answers]
     unsure = _is_indirect(job) or _may_undo_or_repeat(job, acts, borrowed, requests) or len(request.text) > LONGEST_TEXT
+    unsure = unsure or (job.clause.bare and not _names_a_known_thing(job, requests))
     return odd if odd or unsure or corrected or job.rivalled or _is_guessed(job, acts, borrowed, requests) else None
+
+
+def _names_a_known_thing(job: Job, requests: list[Request]) -> bool:
+    """ "Two teas" and "five stars" have one grammar. Only the tools or their results can tell that tea is sold."""
+    used, said = fill(job.profile, job.tokens).used, (*job.clause.root.tokens, *job.tokens)
+    if all(field.numeric for field in used.values()) or any(field.options for field in used.values()):
+        return True
+    results = (str(e.value)[:LONGEST_TEXT] for request in requests for e in flat(request.rounds) if not e.failed)
+    known = job.profile.labels | content_stems(" ".join(results))
+    # A Korean counter, such as "bowls", leaves no doubt either.
+    return any(t.familiar or t.proper or t.kind == "id" or not t.text.isascii() or (t.kind == "word" and t.stem in known) for t in said)
 
 
 def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list[Request]) -> bool:

@@ -81,7 +81,7 @@ WAVERING = words(
 # So do these, after the request.
 SECOND_THOUGHTS = words("wait but or want sure mind mean meant think thought decide decided would same too also")
 SECOND_THOUGHTS |= words("when once yet")
-RETRACTING = words("no sorry actually")
+RETRACTING = words("no sorry actually mind")
 ONCE_MORE = words("again another more same too also")
 # These are no part of a name, and leave a request as it is.
 ASIDES = words(

@@ -38,9 +38,9 @@ LEAD_IN = re.compile(
     r"(?:[^\w\s$€£¥(] |\n |"
     + either(
         """(?:hi|hello|hey)(?: there)?, hiya, ugh, yo, ok, okay, alright, so, and, but, or, plus, also, just, now, then,
-        please, thanks(?! for), today, afterwards, yes, yeah, yep, sure, great, well, o+[hf], ah, u[mh]+, hm+, omg,
+        please, thanks(?! for), today, afterwards, yes, yeah, yep, sure, great, well, o+[hf], a[hw]+, wow, whoa, (?:ha)+, u[mh]+, hm+, omg,
         while, first(?! class), finally, actually, sorry, sadly, unfortunately, (?:cool|fine|perfect|right)(?= [,.!i]),
-        excuse me, not bad, in that case, good (?:morning|afternoon|evening), go ahead, go on,
+        excuse me, never mind(?= [,] \w), not bad, in that case, good (?:morning|afternoon|evening), go ahead, go on,
         (?:i )?think(?= (?:i'll|we'll|i'd)), no(?= wait| make)"""
     )
     + ")*"
@@ -116,7 +116,7 @@ MONEY = "|".join(sorted(english.CURRENCIES | english.MONEY - {"pound"}))
 # Ways to ask for something without naming it.
 _IMPLIED = {
     r"how much (?!do [iw]|longer|\w+ (?:is|are|does|do|has|have) )": "price",
-    rf"how many (?:{MONEY})|comes? to|go(?:ing)? for": "price",
+    rf"how many (?:{MONEY})|comes? to|(?:would|do) (?:i|we) pay|go(?:ing)? for": "price",
     r"(?:set|run) (?:me|us)|cheapest|priciest": "price list",
     r"you(?:'re)? (?:\w+ )?(?:have|got|sell|serv|offer|carry|stock)|you've got|have you|options|kinds"
     r"|^what .*(?:can i (?!do)|there|available|on offer)": "list sell search menu",

@@ -6,10 +6,11 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
-from foodcourt.emulator.model import english
+from foodcourt.emulator.model import english, weights
 from foodcourt.emulator.model.conversation import Sentence, ToolCall, ToolResult, Turn
 from foodcourt.emulator.model.english import SUPERLATIVES, content_stems, name_words
 from foodcourt.emulator.model.schema import DEEPEST, Field, fits
@@ -141,10 +142,11 @@ def recall_described(field: Field, earlier: Sequence[Exchange], word: str | None
 
 
 def as_listed(field: Field, value: Any, earlier: Sequence[Exchange]) -> str | None:
-    """A name as the results spell it, if it is part of only one: "the green one" is "green tea"."""
+    """A name as the results spell it, if it is part of only one, or a slip for it: "the green one" is "green tea"."""
     said = content_stems(value) if isinstance(value, str) and value.islower() and not field.kind else frozenset()
     names = {name for e in earlier if said for r in e.records[1:] if isinstance(name := r.get(field.name), str)}
     found = [name for name in names if said <= content_stems(name[:100]) and fits(field, name)]
+    found = found or get_close_matches(value, names, cutoff=weights.MISSPELT) if names else found
     return found[0] if len(found) == 1 else None
 
 

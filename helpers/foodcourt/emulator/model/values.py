@@ -87,6 +87,7 @@ def _letter(profile: Profile, tokens: Tokens, at: int) -> str:
         and bool(words_of(tokens[: max(at - 1, 0)]) & {"did", "does"})
         and word_at(tokens, at - 1) not in STOP
     )
+    is_verb |= word_at(tokens, at + 1) in ("me", "us") and token.stem in english.VERBS
     if is_verb or goes_on or (is_last and NO_NOUN.search(token.word)):
         return "-"
     if token.stem in profile.options or (token.stem in profile.prose and not token.familiar):

@@ -45,3 +45,5 @@ SURE = 2.0  # and otherwise this.
 
 # A Korean word that sounds this much like one of the tools' own is taken for it.
 LOANWORD = 0.85
+# A name that is spelt this much like one in a list is taken for it.
+MISSPELT = 0.92
