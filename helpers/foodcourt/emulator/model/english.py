@@ -69,7 +69,7 @@ SPEAKING = stems("ask say said tell told mention request question message last p
 TELLING = words(
     """i i'm i've i'd we we're we've he she they they're you're you've is are was were does did has had should would
     will can could must isn't wasn't aren't doesn't didn't hasn't haven't won't can't been came took went made got gave
-    sent left lost found forgot broke brought bought met saw ran ate said says tastes looks sounds seems smells works
+    sent left lost found forgot broke brought bought met saw ran ate said says tastes looks sounds seems smells works goes
     needs"""
 )
 # Anywhere in a message, these put a request off, or put it in another's mouth.

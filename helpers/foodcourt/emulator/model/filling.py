@@ -78,10 +78,8 @@ def _interchangeable(profile: Profile, tokens: Tokens, taken: dict[Field, list[S
     """Where two names start, if nothing says which is which: "Make ana a maintainer of web"."""
     names = {f: each[0] for f, each in taken.items() if f.type == "string" and not (f.kind or f.options)}
     plain = {f: s for f, s in names.items() if tokens[s.start].kind in ("word", "id") and not tokens[s.start].familiar}
-    if len(plain) < 2 or any(span.score >= weights.LIKELY for span in plain.values()):
-        return set()
-    is_clear = any(_cue(field, tokens, span, profile) >= weights.BY_ROLE for field, span in plain.items())
-    return set() if is_clear else {span.start for span in plain.values()}
+    loose = {s.start for f, s in plain.items() if s.score < weights.LIKELY and _cue(f, tokens, s, profile) < weights.BY_ROLE}
+    return loose if len(loose) > 1 else set()
 
 
 def _leaves(fields: Sequence[Field], needed: bool = True) -> Iterator[tuple[Field, bool]]:

@@ -38,7 +38,7 @@ LEAD_IN = re.compile(
     r"(?:[^\w\s$€£¥(] |\n |"
     + either(
         """(?:hi|hello|hey)(?: there)?, hiya, ugh, yo, ok, okay, alright, so, and, but, or, plus, also, just, now, then,
-        please, thanks(?! for), today, afterwards, yes, yeah, yep, sure, great, well, o+[hf], a[hw]+, wow, whoa, (?:ha)+, u[mh]+, hm+, omg,
+        please, thanks(?! for), today, afterwards, yes, yeah, yep, sure, great, well, o+[hf], a[hw]+, wow, whoa, yikes, seriously, u[mh]+, hm+, omg,
         while, first(?! class), finally, actually, sorry, sadly, unfortunately, (?:cool|fine|perfect|right)(?= [,.!i]),
         excuse me, never mind(?= [,] \w), not bad, in that case, good (?:morning|afternoon|evening), go ahead, go on,
         (?:i )?think(?= (?:i'll|we'll|i'd)), no(?= wait| make)"""
@@ -72,7 +72,7 @@ FRAME = re.compile(rf"(?:{BEFORE_A_VERB}{SOFTLY})+|(?P<thing>{BEFORE_A_THING})")
 TAKES = re.compile(
     either(
         r"""(?:get\w*|give|bring|make|grab|do) (?:me|us), go\w* (?:with|for), do with, trouble you for, ask the \w+ for, send over,
-        \w+ (?:me|us) (?:up|out) with, put (?:me|us) down for, (?:get )?start\w* on, have, take, grab, try"""
+        \w+ (?:me|us)(?: up| out)? with, put (?:me|us) down for, (?:get )?start\w* on, have, take, grab, try"""
     )
 )
 # An answer may open with these.

@@ -9,6 +9,7 @@ from foodcourt.emulator.model import weights
 from foodcourt.emulator.model.choosing import tools_for
 from foodcourt.emulator.model.clauses import Clause, clauses_in, is_counted, pieces_of
 from foodcourt.emulator.model.conversation import ToolCall
+from foodcourt.emulator.model.english import VERBS
 from foodcourt.emulator.model.filling import fill, holds_records
 from foodcourt.emulator.model.schema import Field, fits
 from foodcourt.emulator.model.tokens import Tokens, shape_of, text_of, tokenize, words_of
@@ -97,7 +98,10 @@ def _job_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_too
         and (last := fill(profile, clause.head.tokens).used.get(len(clause.head.tokens) - 1))
     ):
         arguments = fill(profile, clause.tokens, (last,)).arguments or arguments
-    return Job(profile, clause.tokens, arguments, clause, twins if twins[1:] else (), len(tools) > len(twins))
+    job = Job(profile, clause.tokens, arguments, clause, twins if twins[1:] else (), len(tools) > len(twins))
+    # "Cheap!" is too little to ask what should be priced.
+    is_faint = not (arguments or profile.acts) and profile.labels.isdisjoint(token.stem for token in clause.tokens)
+    return None if is_faint and any(f.kind != "id" for f in job.missing) and clause.mood != "question" and clause.verb not in VERBS else job
 
 
 def _stands_alone(job: Job, last: Job) -> bool:

@@ -71,7 +71,6 @@ def _letter(profile: Profile, tokens: Tokens, at: int) -> str:
         return "t" if is_sort or token.stem in english.PLACES else "-"
     is_last = word_at(tokens, at + 1) in STOP or word_at(tokens, at + 1) in ",."
     is_verb = token.stem in english.VERBS and word_at(tokens, at - 1) in ("", "i", "we", "you", "don't", "not")
-    is_verb |= word_at(tokens, at - 1) == "it" and token.word.endswith("s") and is_mostly_a_verb(token.word)
     # "When is Dune playing?"
     goes_on = bool(
         token.word.endswith(("ing", "ed"))
