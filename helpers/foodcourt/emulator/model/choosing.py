@@ -69,7 +69,9 @@ def _echoes(clause: Clause, last: Profile) -> bool:
     filled, said = fill(last, clause.tokens), words_of(clause.tokens)
     chooses = said & {"one", "ones"} and any(field.options for field in filled.used.values()) and not last.acts
     adds = clause.follows and last.acts and not last.prefix and WISH not in last.weights
-    return bool((("same" in said and (filled.used or last.acts)) or (filled.used and (chooses or adds))) and not filled.unused)
+    return bool(
+        (("same" in said and (filled.used or last.acts)) or (filled.used and (chooses or adds))) and not filled.unused
+    )
 
 
 def _is_about_the_last(clause: Clause) -> bool:

@@ -161,7 +161,6 @@ def _goes_on(clause: Clause, last: Clause, *, polite: bool) -> bool:
         is_unreal = last.mood == "hedge" or (
             last.mood != "command" and words_of(last.tokens) & {"i'll", "we'll", "will"}
         )
-        is_unreal = is_unreal or (last.mood == "remark" and clause.verb not in VERBS)
         return clause.mood == "command" and bool(is_unreal) and clause.lead == {"and"}
     if last.mood in ("command", "wish") or "and" in clause.lead:
         return True
@@ -196,7 +195,7 @@ def _mood(words: Tokens, verbs: frozenset[str], *, doubts: bool) -> tuple[Mood, 
     takes_object = word_at(rest, 1) in ARTICLES | {"me", "us", "it"} or (has_value and is_mostly_a_verb(first.word))
     takes_object = takes_object and first.word not in STOP | english.ADVERBS
     is_verb = first.kind == "word" and (first.stem in verbs or takes_object or particle in (1, 2))
-    is_verb = is_verb and not re.search("(?<!br)ing$|[^s]s$|[^e]ed$", first.word)
+    is_verb = is_verb and not (re.search("(?<!br)ing$|[^s]s$", first.word) or english.PAST.search(first.word))
     if not frame and (_tells(main, commands=is_verb) or (doubts and is_verb)):
         return "remark", words
     if grammar.TAKES.match(shape_of(rest)) and not particle and (frame or word_at(rest, 1) in ("me", "us", "over")):
@@ -219,7 +218,7 @@ def _tells(words: Tokens, *, commands: bool) -> bool:
             or re.search("^$|(?:ly|ing)$", following)
             or (is_predicate and (words[at + 1].kind != "word" or words[at + 1].proper))
         )
-        is_past = re.search("..[^e]ed$", token.word) and not token.proper and (at == 1 or not commands)
+        is_past = english.PAST.search(token.word) and not token.proper and (at == 1 or not commands)
         has_is = re.fullmatch(f"{re.escape(token.word)}['’]?s", token.text.lower()) and not (commands or token.familiar)
         if (token.word in english.TELLING and not token.proper) or ((is_past or has_is) and no_noun and words[1:]):
             return True

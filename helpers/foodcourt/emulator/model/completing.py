@@ -150,7 +150,7 @@ def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
     is_the_number = len(numbers - {None}) == 1 and words_of(job.tokens) & {"it", "that"}
     is_sole = (
         wanted.options
-        or (is_name and (words_of(job.tokens) & {"him", "her", "his"} or "name" in wanted.name_stems))
+        or (is_name and words_of(job.tokens) & {"him", "her", "his"})
         or (
             is_the_number
             and (

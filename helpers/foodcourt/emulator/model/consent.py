@@ -49,7 +49,10 @@ def _names_a_known_thing(job: Job, requests: list[Request]) -> bool:
     results = (str(e.value)[:LONGEST_TEXT] for request in requests for e in flat(request.rounds) if not e.failed)
     known = job.profile.labels | content_stems(" ".join(results))
     # A Korean counter, such as "bowls", leaves no doubt either.
-    return any(t.familiar or t.proper or t.kind == "id" or not t.text.isascii() or (t.kind == "word" and t.stem in known) for t in said)
+    return any(
+        t.familiar or t.proper or t.kind == "id" or not t.text.isascii() or (t.kind == "word" and t.stem in known)
+        for t in said
+    )
 
 
 def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list[Request]) -> bool:
@@ -230,7 +233,7 @@ def _is_evident(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field
     following = {token.stem for token in takewhile(lambda token: token.word not in english.STOP, tokens[at + 1 :])}
     lacks_unit = field.units & (ALIASES["people"] | english.PERIODS) and not (field.kind or field.units & following)
     # "2 courts" is not court 2, "a pair of" is no size, and "in 2 days" is later.
-    is_an_amount = (after == "of" or tokens[at].word.startswith("a ")) and not (
+    is_an_amount = ((after == "of" and word_at(tokens, at + 2) != "us") or tokens[at].word.startswith("a ")) and not (
         tokens[at].text[0].isdigit() or field.kind or field.name.endswith("s")
     )
     puts_off = before == "in" and field.name in ("days", "weeks", "months")
@@ -262,6 +265,14 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
         return bool(re.search("to (?:[$€£¥] )?0", shape_of(tokens)))
     if token.word == "total" and profile.own & english.ADDING:
         return False
+    # "Meeting" may well be part of "House meeting".
+    if (
+        at - 1 in used
+        and used[at - 1].kind == "text"
+        and token.kind == "word"
+        and token.word not in english.STOP | english.FILLER
+    ):
+        return token.stem in profile.labels
     # "My order" is one that exists already.
     if before.endswith("my ") and token.stem in profile.verbs & ACTING and WISH in profile.weights:
         return False

@@ -72,15 +72,16 @@ TELLING = words(
     sent left lost found forgot broke brought bought met saw ran ate said says tastes looks sounds seems smells works goes
     needs"""
 )
+PAST = re.compile("..[^e]ed$|^(?:sold|spent|paid|told|kept|held|lent|wrote|built|drove|flew)$")
 # Anywhere in a message, these put a request off, or put it in another's mouth.
 WAVERING = words(
-    """if unless except provided assuming whether suppose supposing imagine otherwise until though although maybe
+    """if unless except provided assuming whether suppose supposing imagine otherwise maybe
     perhaps might later kidding joking hypothetically nevermind scratch said says say told tells telling example test
     testing pretend ignore"""
 )
 # So do these, after the request.
 SECOND_THOUGHTS = words("wait but or want sure mind mean meant think thought decide decided would same too also")
-SECOND_THOUGHTS |= words("when once yet")
+SECOND_THOUGHTS |= words("when once yet until though although")
 RETRACTING = words("no sorry actually mind")
 ONCE_MORE = words("again another more same too also")
 # These are no part of a name, and leave a request as it is.
@@ -94,7 +95,7 @@ FILLER = HARMLESS - words("very only too") | ASIDES | words("new all")
 ADVERBS = words(
     """probably possibly yet ago already earlier once usually sometimes someday never nope nah extra less fewer soon
     ever always often enough quite almost nearly even still anyway anymore ahead behind elsewhere somewhere overnight
-    next past twice away takeaway takeout to-go"""
+    next past though although until twice away takeaway takeout to-go"""
 )
 # What is asked about, and not asked for.
 INFORMATION = stems(
@@ -105,7 +106,7 @@ ATTRIBUTES = stems("level state count times forecast insights lag queue")
 # A name that holds one of these is no sure name.
 VAGUE = (INFORMATION | stems(" ".join(SMALL_TALK))) | stems(
     """moment minute second sec question idea hand break favor favour bill receipt manager bit think look people problem
-    issue complaint chance word way thing stuff someone anyone everyone nobody nothing everything whatever whichever
+    issue complaint chance word way entry thing stuff someone anyone everyone nobody nothing everything whatever whichever
     other own such most least better worse worst old older new newer usual myself yourself few several half double
     mistake wrong yen won dollar euro"""
 )
@@ -197,7 +198,7 @@ QUANTITY = stems("quantity qty count portions servings copies")
 ROLES = table(
     """from between since out: from origin source start departure sender old begin checkin pickup region donor supplier
     vendor merchant; to into until till many: to destination target end arrival recipient new checkout dropoff assignee;
-    in at near: restaurant venue city location place country town region room timezone folder target to language repo namespace environment project branch
+    in at near: restaurant venue city location place country town region room timezone folder target to language repo colour color namespace environment project branch
     merchant shop store vendor; by: author artist director by due deadline factor divisor; with: attendee participant
     person contact with therapist stylist instructor teacher tutor trainer doctor dentist technician; for: name recipient guest
     customer student patient people party size duration passenger; under below within up max: max maximum name; over

@@ -77,8 +77,14 @@ def _is_marked(field: Field, tokens: Tokens, span: Span, profile: Profile) -> bo
 def _interchangeable(profile: Profile, tokens: Tokens, taken: dict[Field, list[Span]]) -> set[int]:
     """Where two names start, if nothing says which is which: "Make ana a maintainer of web"."""
     names = {f: each[0] for f, each in taken.items() if f.type == "string" and not (f.kind or f.options)}
-    plain = {f: s for f, s in names.items() if tokens[s.start].kind in ("word", "id") and not tokens[s.start].familiar}
-    loose = {s.start for f, s in plain.items() if s.score < weights.LIKELY and _cue(f, tokens, s, profile) < weights.BY_ROLE}
+    plain = {
+        f: s
+        for f, s in names.items()
+        if tokens[s.start].kind in ("word", "id", "quote") and not tokens[s.start].familiar
+    }
+    loose = {
+        s.start for f, s in plain.items() if s.score < weights.BY_FORM and _cue(f, tokens, s, profile) < weights.BY_ROLE
+    }
     return loose if len(loose) > 1 else set()
 
 

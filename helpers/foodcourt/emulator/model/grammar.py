@@ -28,7 +28,7 @@ COURTESY = re.compile(
         (?:many )?(?:thanks|thank you|cheers|ta)(?: (?:ever )?\w+ much| a \w+| 0| again| in advance)?{AT_THE_END},
         too{AT_THE_END}, (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END},
         would be (?:great|good|lovely|perfect){AT_THE_END}, (?:should|will) do(?: it| me| us)?{AT_THE_END}, to \w+ (?:me|us) (?:up|going|over),
-        for (?:me|us|myself)(?: and (?:my \w+|our \w+|the kids){AT_THE_END})?, for (?:lunch|dinner|here|good), in full{AT_THE_END},
+        for (?:me|us|myself)(?: and (?:my \w+|our \w+|the kids){AT_THE_END})?, for (?:lunch|dinner|here|good), in full{AT_THE_END}, with immediate effect,
         sorry (?:for the (?:bother|trouble|hassle)|to (?:bother|trouble) you),
         (?:with|on|to|from) (?:my|the) (?:saved card|card on file), at the moment, while (?:i|we) wait, to (?:eat|have) (?:now|here|in)"""
     )
@@ -101,7 +101,7 @@ CORRECTION = re.compile(
 # A clause that opens so forbids something, or sets a condition.
 HEDGE = re.compile(
     either(
-        rf"""{"|".join(sorted(english.WAVERING))}, don't, do not, never, only (?:if|once|when), as long as,
+        rf"""{"|".join(sorted(english.WAVERING))}, until, though, although, don't, do not, never, only (?:if|once|when), as long as,
         hold (?:on|off), wait, hang on, oops, once, after, before,
         when(?= (?!is |are |was |do |does |did |will |can |could |the next )\S+ \S), no(?= (?:need|more|way) | $),
         not(?= now | yet | $)"""

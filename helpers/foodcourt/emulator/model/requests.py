@@ -101,7 +101,14 @@ def _job_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_too
     job = Job(profile, clause.tokens, arguments, clause, twins if twins[1:] else (), len(tools) > len(twins))
     # "Cheap!" is too little to ask what should be priced.
     is_faint = not (arguments or profile.acts) and profile.labels.isdisjoint(token.stem for token in clause.tokens)
-    return None if is_faint and any(f.kind != "id" for f in job.missing) and clause.mood != "question" and clause.verb not in VERBS else job
+    return (
+        None
+        if is_faint
+        and any(f.kind != "id" for f in job.missing)
+        and clause.mood != "question"
+        and clause.verb not in VERBS
+        else job
+    )
 
 
 def _stands_alone(job: Job, last: Job) -> bool:

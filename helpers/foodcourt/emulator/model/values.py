@@ -15,7 +15,7 @@ from foodcourt.emulator.model.tools import EXAMPLE, WISH, Profile, sorts_in, syn
 
 OPENS_TEXT = english.words(": saying says that about to called named titled because for mention mentions mentioning")
 NO_NAMES = STOP | english.ASIDES | english.ADVERBS | english.WAVERING | english.TELLING | english.SUPERLATIVES.keys()
-NO_NAMES |= english.words("everything info someone somebody anyone different bit")
+NO_NAMES |= english.words("everything info someone somebody anyone nobody everyone everybody different bit")
 FORMAL = ("date", "time", "email", "url", "phone")
 # A name, in the letters of `_letter`: "Bank of Ghana", "Hotel Adler", "green tea", "salt & vinegar".
 NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|(?:a(?=n(?!n)))?n(?:&(?=n)|t*))+")
@@ -164,7 +164,9 @@ def _options(field: Field, tokens: Tokens) -> Iterator[Span]:
         for end in ends if word_at(tokens, at - 1) not in english.NEGATING else ():
             if found := field.option_names.get(sum(said[at:end], ())):
                 # "On" and "merge" are often just words, and 3 just a number.
-                is_sure = found[1] and token.kind != "number" and not token.verb and token.text not in STOP
+                is_sure = (
+                    found[1] and token.kind != "number" and not token.verb and (end - at > 1 or token.text not in STOP)
+                )
                 score = weights.BY_FORM if is_sure else weights.PLAUSIBLE
                 yield Span(at, end, found[0], score + weights.TIE_BREAK * (end - at))
 
@@ -308,5 +310,11 @@ def _texts(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
         for rank, end in enumerate([len(tokens) if score == weights.BY_FORM else stop, *reversed(ends[:6])]):
             while end > start + 1 and tokens[end - 1].word in ("on", "please", "thanks", "and", ",", "$", *ROLES):
                 end -= 1
+            end -= (
+                end > start + 1
+                and not profile.acts
+                and score != weights.BY_FORM
+                and tokens[end - 1].stem in profile.own
+            )
             if score == weights.BY_FORM or any(token.stem not in profile.labels for token in tokens[start:end]):
                 yield Span(start, end, text_of(tokens[start:end]), score - weights.TIE_BREAK * rank)
