@@ -176,7 +176,7 @@ def play(case):
 
 
 def as_understood(call, tools):
-    """Text has no case or plural, a default or a false flag is as good as none, and a dish is what the kitchen finds."""
+    """Text has no case or plural, a default or a false flag counts as none, and a dish is what the kitchen finds."""
     name, arguments = call
     fields = next(each.schema.get("properties", {}) for each in tools if each.name == name)
     arguments = {key: value for key, value in arguments.items() if value != fields.get(key, {}).get("default")}

@@ -138,6 +138,44 @@ def test_a_tool_of_unclear_effect_needs_a_yes_after_a_question(texts, called, as
     assert ("Shall I call herd_draft (cow 12)?" in reply) == asks
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "stash(name: string) Shelve uncommitted work",
+        "boost(name: string) Reshare someone's post",
+        "reassign(name: string) Give a shift to another person.",
+        "fnol(name: string) First notice of loss. Opens a claim.",
+        "kudos(name: string) A public thank-you on a profile.",
+        "unfollow(name: string) ",
+    ],
+)
+def test_a_question_calls_no_tool_whose_verb_only_a_dictionary_or_the_grammar_shows(line):
+    only = tool(line)
+    assert converse([only], f'Was there a {only.name} for "Ana"?', run=lambda call: "Done.")[0] == []
+    assert converse([only], f'Please {only.name} "Ana"', run=lambda call: "Done.")[0] == [
+        [(only.name, {"name": "Ana"})]
+    ]
+
+
+def test_two_tools_that_fit_equally_need_a_yes():
+    tools = [tool(f"order_{sort}(item: string, quantity: integer) Order a {sort}.") for sort in ("pastry", "cake")]
+    assert converse(tools, "I'd like 6 eclairs", run=str)[0] == []
+    assert converse(tools, "I'd like 6 eclairs", "yes", run=str)[0] == [
+        calls('order_pastry(item="eclairs", quantity=6)')
+    ]
+    assert converse(tools, "I'd like 6 lemon cakes", run=str)[0][0][0][0] == "order_cake"
+
+
+@pytest.mark.parametrize("remark", ["5 stars", "a tough choice", "an absolute legend", "450? thats a bargain"])
+def test_a_counted_remark_is_no_order(remark):
+    assert "place_order" not in str(converse(COURT, "Show me the menu", remark)[0])
+
+
+def test_a_bare_count_orders_a_thing_once_a_result_has_named_it():
+    assert converse(BARE, "two kitsune")[0] == []
+    assert converse(BARE, "Show me the menu of the udon stall", "two kitsune")[0] == [[order("kitsune udon", 2)]]
+
+
 def test_an_example_counts_only_within_the_part_of_a_description_that_is_read():
     def calls_with(description):
         tools = [tool(f"book_lesson(student_id: string, slot_id: string) Book a lesson. {description}")]

@@ -31,7 +31,7 @@ class Clause:
     position: int
     # The clause whose verb it shares, as "and in Rome" does that of "the weather in Oslo".
     head: "Clause | None" = None
-    # Nothing but a count makes it a wish: "Two teas".
+    # Nothing but a count makes it a wish: "Two teas", and not "Tea x2" or "A tea and a bun".
     bare: bool = False
 
     @property
@@ -116,12 +116,8 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
         # The second "order" of "Cancel order 5 and order 6" is no more a verb than the first.
         nouns = {token.stem for token in last.tokens if not token.verb} if last and "and" in lead else set()
         mood, kept = _mood(words, verbs - nouns, doubts=doubts)
-        if (
-            commands_more
-            and mood == "remark"
-            and words[0].word in ARTICLES
-            and not _tells(words[1:] or words, commands=False)
-        ):
+        # The "my" of "Show the price and my points" opens no sentence.
+        if commands_more and mood == "remark" and words[0].word in ARTICLES and not _tells(words[1:], commands=False):
             mood = "fragment"
         clause = Clause(mood, kept, lead | (words_of(words) - words_of(kept)) & {"to"}, stage, at)
         if retracted and (clause.mood == "fragment" or clause.verb in ("make", "chang")):
@@ -135,20 +131,15 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
         clauses.append(clause)
         lead = set()
     # "Two teas" is an order, unless a later remark or question is about it.
-    told = max(
-        (clause.position for clause in clauses if clause.mood in ("remark", "question") and not _is_a_feeling(clause)),
-        default=-1,
-    )
+    remarks = (c for c in clauses if c.mood in ("remark", "question") and not grammar.FEELING.match(shape_of(c.tokens)))
+    told = max((clause.position for clause in remarks), default=-1)
     worded = (clause for clause in clauses if re.search(r"[^\W\d]", shape_of(clause.tokens)) and clause.position > told)
     counted = {clause.root for clause in worded if is_counted(clause.tokens) and clause.tokens[0].word not in SCENE}
+    is_bare = not words_of(tokens) & {"please", "x", "and", "plus", "+"}
     for clause in clauses:
         if clause.mood == "fragment" and clause.root in counted:
-            clause.mood, clause.bare = "wish", "please" not in words_of(tokens)
+            clause.mood, clause.bare = "wish", is_bare
     return clauses
-
-
-def _is_a_feeling(clause: Clause) -> bool:
-    return bool(re.fullmatch(r"(?:i'm|we're) (?:so |really )?[a-z]+ ", shape_of(clause.tokens)))
 
 
 def _names_things(tokens: Tokens) -> bool:
@@ -211,15 +202,15 @@ def _tells(words: Tokens, *, commands: bool) -> bool:
     """Whether the words hold a subject or a finite verb. "Iced" and "Ana's" are neither if a noun follows."""
     for at, token in enumerate(words):
         following = word_at(words, at + 1)
-        is_predicate = at and words[at - 1].kind != "number" and words[at - 1].word not in STOP
+        has_subject = at and words[at - 1].kind != "number" and words[at - 1].word not in STOP
         no_noun = (
             token.word == "name"
             or following in STOP | english.ADVERBS | english.SMALL_TALK
             or re.search("^$|(?:ly|ing)$", following)
-            or (is_predicate and (words[at + 1].kind != "word" or words[at + 1].proper))
+            or (has_subject and (words[at + 1].kind != "word" or words[at + 1].proper))
         )
         is_past = english.PAST.search(token.word) and not token.proper and (at == 1 or not commands)
         has_is = re.fullmatch(f"{re.escape(token.word)}['’]?s", token.text.lower()) and not (commands or token.familiar)
         if (token.word in english.TELLING and not token.proper) or ((is_past or has_is) and no_noun and words[1:]):
             return True
-    return words[0].word in ("it", "there", "you", "your", "my", "our", "thanks", "thank", "someone", "nobody")
+    return word_at(words, 0) in ("it", "there", "you", "your", "my", "our", "thanks", "thank", "someone", "nobody")

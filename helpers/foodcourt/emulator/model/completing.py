@@ -11,6 +11,7 @@ from foodcourt.emulator.model.clauses import MOST_PIECES, after, clauses_in
 from foodcourt.emulator.model.conversation import Sentence, ToolCall
 from foodcourt.emulator.model.english import content_stems
 from foodcourt.emulator.model.filling import fill
+from foodcourt.emulator.model.names import names_in
 from foodcourt.emulator.model.requests import Job, arguments_for
 from foodcourt.emulator.model.results import (
     Exchange,
@@ -22,9 +23,9 @@ from foodcourt.emulator.model.results import (
     superlative,
 )
 from foodcourt.emulator.model.schema import Field, fits
-from foodcourt.emulator.model.tokens import Token, Tokens, shape_of, text_of, tokenize, word_at, words_of
+from foodcourt.emulator.model.tokens import Token, Tokens, shape_of, text_of, word_at, words_of
 from foodcourt.emulator.model.tools import Profile, Profiles, rank, topic
-from foodcourt.emulator.model.values import FORMAL, names_in
+from foodcourt.emulator.model.values import FORMAL
 
 # A tool that reads is called for each of so many choices, rather than asking which.
 FEW = 3
@@ -114,22 +115,12 @@ def _from_context(job: Job, wanted: Field, requests: list[Request], earlier: lis
     found = [_said(job, wanted, requests[-1], profiles), recall(wanted, earlier)]
     # "Is Dune in?" "Hold it." The two tools may call it by different names.
     texts = [value for exchange in earlier[-1:] for value in exchange.arguments.values() if isinstance(value, str)]
-    is_a_name = len(job.missing) == 1 and not (wanted.options or wanted.kind in ("id", *FORMAL))
-    if is_a_name and len(texts) == 1 and words_of(job.tokens) & {"it", "him", "her"} and not texts[0].islower():
-        found += [texts[0]] if fits(wanted, texts[0]) else []
+    is_a_name = len(job.missing) == len(texts) == 1 and wanted.kind not in ("id", *FORMAL) and not texts[0].islower()
+    found += texts if is_a_name and words_of(job.tokens) & {"it", "him", "her"} and fits(wanted, texts[0]) else []
     # "Which is the cheapest?" "I'll take two."
     if best := superlative(requests[-2].tokens if requests[1:] else ()):
         found.append(recall_best(wanted, earlier, best, frozenset()))
-    value = next((v for v in (*found, *(_said(job, wanted, old, profiles) for old in told)) if v is not None), None)
-    return _as_read(job.profile, wanted, value)
-
-
-def _as_read(profile: Profile, wanted: Field, value: Any) -> Any:
-    """A tool that orders waffles by flavour reads another tool's "plain waffle" as it would the user's: as "plain"."""
-    is_plain = isinstance(value, str) and value.islower() and not (wanted.kind or wanted.options)
-    words = tokenize(value) if is_plain else ()
-    is_longer = words[1:] and words[-1].stem in profile.own and names_in(profile, words) == [(0, len(words) - 1)]
-    return text_of(words[:-1]) if is_longer else value
+    return next((v for v in (*found, *(_said(job, wanted, old, profiles) for old in told)) if v is not None), None)
 
 
 def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
@@ -146,20 +137,10 @@ def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
         sure += [token.text for token in clause.tokens if token.familiar or token.proper or token.text[0].isupper()]
     rivals = [t for t in request.tokens if t.kind == wanted.kind and t.value not in job.arguments.values()]
     numbers = {fill(job.profile, clause.tokens).arguments.get(wanted.name) for clause in clauses if wanted.numeric}
-    # "I lost card 5521, block it", "The meter was broken, so appeal"
-    is_the_number = len(numbers - {None}) == 1 and words_of(job.tokens) & {"it", "that"}
-    is_sole = (
-        wanted.options
-        or (is_name and words_of(job.tokens) & {"him", "her", "his"})
-        or (
-            is_the_number
-            and (
-                wanted.kind == "id"
-                or (wanted.type == "integer" and not wanted.kind and wanted.name[-1] != "s")
-                or job.profile.verbs & english.NOTING
-            )
-        )
-    )
+    # "I lost card 5521, block it", "Ana is ill, take her off", "The meter was broken, so appeal"
+    labels = wanted.kind == "id" or (wanted.type == "integer" and not wanted.kind and not wanted.name.endswith("s"))
+    said, is_it = words_of(job.tokens), len(numbers - {None}) == 1 and (labels or job.profile.verbs & english.NOTING)
+    is_sole = wanted.options or (is_name and said & {"him", "her", "his"}) or (is_it and said & {"it", "that"})
     is_open = len(rivals) > 1 or (job.profile.acts and len(numbers - {None}) > 1)
     for least in () if is_open else (weights.SURE, weights.ANY if is_sole else weights.REFERRED):
         found = (fill(job.profile, clause.tokens, (), least).arguments.get(wanted.name) for clause in clauses)
@@ -188,7 +169,7 @@ def _means_one(job: Job, count: Field, context: Tokens, request: Request) -> boo
     is_open = "to" in job.clause.lead or "for the " in shape_of(job.tokens)
     is_single = things and not several and (is_definite or not is_open)
     if request.answers and not request.retries:
-        return bool(counts and word_at(request.answers[-1], 0) in ONE and things and not vague & {"few", "lot"})
+        return bool(counts and things and word_at(request.answers[-1], 0) in ONE and not vague)
     return bool(counts and not vague and (said & ONE or is_single))
 
 

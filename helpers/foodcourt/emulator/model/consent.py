@@ -9,12 +9,12 @@ from foodcourt.emulator.model.clauses import Clause, after, is_counted
 from foodcourt.emulator.model.completing import Request
 from foodcourt.emulator.model.english import ACTING, ALIASES, ROLES, content_stems, name_words, stem
 from foodcourt.emulator.model.filling import fill
+from foodcourt.emulator.model.names import is_measure
 from foodcourt.emulator.model.requests import Job
 from foodcourt.emulator.model.results import flat
 from foodcourt.emulator.model.schema import Field
 from foodcourt.emulator.model.tokens import LONGEST_TEXT, Token, Tokens, shape_of, word_at, words_of
 from foodcourt.emulator.model.tools import WISH, Profile
-from foodcourt.emulator.model.values import is_measure
 
 # A longer run of words in lower case may well hold something besides the name.
 LONGEST_NAME = 2
@@ -36,9 +36,13 @@ def doubts(job: Job, acts: list[Job], spare: list[Clause], requests: list[Reques
     loose = (clause for clause in spare if not (corrected and grammar.RETRACTS.match(shape_of(clause.tokens))))
     odd += [token for clause in loose if _matters(clause, job, known) for token in clause.tokens]
     borrowed = [f for f in job.profile.fields if f.name in job.arguments.keys() - own.keys() and not request.answers]
-    unsure = _is_indirect(job) or _may_undo_or_repeat(job, acts, borrowed, requests) or len(request.text) > LONGEST_TEXT
-    unsure = unsure or (job.clause.bare and not _names_a_known_thing(job, requests))
-    return odd if odd or unsure or corrected or job.rivalled or _is_guessed(job, acts, borrowed, requests) else None
+    objections = (
+        corrected or job.rivalled or len(request.text) > LONGEST_TEXT,
+        _is_indirect(job) or (job.clause.bare and not _names_a_known_thing(job, requests)),
+        _may_undo_or_repeat(job, acts, borrowed, requests),
+        _is_guessed(job, acts, borrowed, requests) or _may_share_a_value(job, acts),
+    )
+    return odd if odd or any(objections) else None
 
 
 def _names_a_known_thing(job: Job, requests: list[Request]) -> bool:
@@ -49,10 +53,14 @@ def _names_a_known_thing(job: Job, requests: list[Request]) -> bool:
     results = (str(e.value)[:LONGEST_TEXT] for request in requests for e in flat(request.rounds) if not e.failed)
     known = job.profile.labels | content_stems(" ".join(results))
     # A Korean counter, such as "bowls", leaves no doubt either.
-    return any(
-        t.familiar or t.proper or t.kind == "id" or not t.text.isascii() or (t.kind == "word" and t.stem in known)
-        for t in said
-    )
+    is_marked = any(token.familiar or token.proper or token.kind == "id" or not token.text.isascii() for token in said)
+    return is_marked or any(token.kind == "word" and token.stem in known for token in said)
+
+
+def _may_share_a_value(job: Job, acts: list[Job]) -> bool:
+    """In "Mute Ana and Bo for an hour" the hour may be for both."""
+    rest = (other for other in acts[acts.index(job) + 1 :] if other.clause.head is job.clause.root)
+    return any(other.arguments.keys() > job.arguments.keys() and not is_counted(other.tokens[:1]) for other in rest)
 
 
 def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list[Request]) -> bool:
@@ -74,17 +82,7 @@ def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list
     # An earlier result's text is hardly the one to write now.
     texts = (job.arguments[f.name] for f in borrowed if f.kind == "text" and not (f.options or "title" in f.name))
     is_old = any(all(str(text) not in request.text for request in requests) for text in texts)
-    # In "Mute Ana and Bo for an hour" the hour may be for both.
-    later = (
-        other for other in acts if other.clause.head is job.clause.root and other.clause.position > job.clause.position
-    )
-    lacks = any(
-        other.profile is job.profile
-        and other.arguments.keys() > job.arguments.keys()
-        and not is_counted(other.tokens[:1])
-        for other in later
-    )
-    return lacks or bool((borrowed and not points_back) or shares or uncounted or describes or is_old)
+    return bool((borrowed and not points_back) or shares or uncounted or describes or is_old)
 
 
 def was_just_done(job: Job, requests: list[Request]) -> bool:
@@ -209,10 +207,7 @@ def _is_a_name(profile: Profile, tokens: Tokens, at: int, field: Field, length: 
         length == 1 and token.stem in english.SORTS and WISH in profile.weights and not field.kind,
         is_any and tokens[0].verb and tokens[0].stem in english.BOOKING - profile.verbs,
         # "Two lemonades" are no flavour of popcorn.
-        token.word == f"{token.word[:-1]}s" != token.stem
-        and field.type == "string"
-        and field.name_stems & english.QUALITIES
-        and is_any,
+        is_any and field.type == "string" and field.name_stems & english.QUALITIES and re.search("[^su]s$", token.word),
         # In "Create a record for Ana" nothing says that "record" is her firm.
         before in ("a", "an") and not (field.required or token.familiar),
         # With no verb to say so, the word after an id is no person.
@@ -233,9 +228,8 @@ def _is_evident(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field
     following = {token.stem for token in takewhile(lambda token: token.word not in english.STOP, tokens[at + 1 :])}
     lacks_unit = field.units & (ALIASES["people"] | english.PERIODS) and not (field.kind or field.units & following)
     # "2 courts" is not court 2, "a pair of" is no size, and "in 2 days" is later.
-    is_an_amount = ((after == "of" and word_at(tokens, at + 2) != "us") or tokens[at].word.startswith("a ")) and not (
-        tokens[at].text[0].isdigit() or field.kind or field.name.endswith("s")
-    )
+    counts = (after == "of" and word_at(tokens, at + 2) != "us") or tokens[at].word.startswith("a ")
+    is_an_amount = counts and not (tokens[at].text[0].isdigit() or field.kind or field.name.endswith("s"))
     puts_off = before == "in" and field.name in ("days", "weeks", "months")
     return not (is_a_label or (of_another and lacks_unit) or after == f"{field.name}s" or is_an_amount or puts_off)
 
@@ -266,12 +260,8 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     if token.word == "total" and profile.own & english.ADDING:
         return False
     # "Meeting" may well be part of "House meeting".
-    if (
-        at - 1 in used
-        and used[at - 1].kind == "text"
-        and token.kind == "word"
-        and token.word not in english.STOP | english.FILLER
-    ):
+    follows_text = at - 1 in used and used[at - 1].kind == "text"
+    if follows_text and token.kind == "word" and token.word not in english.STOP | english.FILLER:
         return token.stem in profile.labels
     # "My order" is one that exists already.
     if before.endswith("my ") and token.stem in profile.verbs & ACTING and WISH in profile.weights:
@@ -288,11 +278,7 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     if is_measure(tokens, at) and (at - 1 not in used or used[at - 1].kind == "count"):
         return token.stem in known or token.word not in english.UNITS
     filler = token.word in english.FILLER or (token.verb and token.stem in english.GENERIC)
-    return (
-        filler
-        or token.stem in known
-        or ("-" in token.word and (token.word.replace("-", "") in known or content_stems(token.word) <= known))
-    )
+    return filler or token.stem in known or ("-" in token.word and frozenset() < content_stems(token.word) <= known)
 
 
 def _suits_its_value(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field]) -> bool:

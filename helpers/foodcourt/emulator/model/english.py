@@ -69,8 +69,8 @@ SPEAKING = stems("ask say said tell told mention request question message last p
 TELLING = words(
     """i i'm i've i'd we we're we've he she they they're you're you've is are was were does did has had should would
     will can could must isn't wasn't aren't doesn't didn't hasn't haven't won't can't been came took went made got gave
-    sent left lost found forgot broke brought bought met saw ran ate said says tastes looks sounds seems smells works goes
-    needs"""
+    sent left lost found forgot broke brought bought met saw ran ate said says tastes looks sounds seems smells works
+    goes needs"""
 )
 PAST = re.compile("..[^e]ed$|^(?:sold|spent|paid|told|kept|held|lent|wrote|built|drove|flew)$")
 # Anywhere in a message, these put a request off, or put it in another's mouth.
@@ -106,9 +106,9 @@ ATTRIBUTES = stems("level state count times forecast insights lag queue")
 # A name that holds one of these is no sure name.
 VAGUE = (INFORMATION | stems(" ".join(SMALL_TALK))) | stems(
     """moment minute second sec question idea hand break favor favour bill receipt manager bit think look people problem
-    issue complaint chance word way entry thing stuff someone anyone everyone nobody nothing everything whatever whichever
-    other own such most least better worse worst old older new newer usual myself yourself few several half double
-    mistake wrong yen won dollar euro"""
+    issue complaint chance word way entry thing stuff someone anyone everyone nobody nothing everything whatever
+    whichever other own such most least better worse worst old older new newer usual myself yourself few several half
+    double mistake wrong yen won dollar euro"""
 )
 KIN = stems(
     """son daughter child kid youngest eldest wife husband partner mother father mum mom dad brother sister friend
@@ -165,9 +165,10 @@ PHRASES = table(
     """call/off: cancel; take/off: remove; take/out: withdraw; get/rid: delete; put/aside set/aside: keep; tick/off
     check/off cross/off: complete; jot/down write/down note/down: add; draw/up: create; ring/up: order; roll/out:
     deploy; sign/up count/in: register; send/back take/back: return; give/back pay/back: refund; shut/down: close;
-    pull/up bring/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off: sell; kick/off:
-    start; throw/out throw/away toss/out write/off: discard; send/off: send; fit/in squeeze/in: book; hand/in: submit;
-    take/down: remove; give/up: cancel; have/look take/look: look; put/hold: hold; shut/off: disable; cash/in: redeem; push/back: postpone; bring/forward: move; run/through talk/through walk/through: show"""
+    pull/up bring/up: show; pick/up: collect; mail/out send/out: send; hand/over: assign; pay/off: pay; sell/off: sell;
+    kick/off: start; throw/out throw/away toss/out write/off: discard; send/off: send; fit/in squeeze/in: book; hand/in:
+    submit; take/down: remove; give/up: cancel; have/look take/look: look; put/hold: hold; shut/off: disable; cash/in:
+    redeem; push/back: postpone; bring/forward: move; run/through talk/through walk/through: show"""
 )
 PHRASAL = {(stem(phrase.split("/")[0]), phrase.split("/")[1]): min(verb) for phrase, verb in PHRASES.items()}
 SYNONYMS: dict[str, frozenset[str]] = {}
@@ -198,29 +199,30 @@ QUANTITY = stems("quantity qty count portions servings copies")
 ROLES = table(
     """from between since out: from origin source start departure sender old begin checkin pickup region donor supplier
     vendor merchant; to into until till many: to destination target end arrival recipient new checkout dropoff assignee;
-    in at near: restaurant venue city location place country town region room timezone folder target to language repo colour color namespace environment project branch
-    merchant shop store vendor; by: author artist director by due deadline factor divisor; with: attendee participant
-    person contact with therapist stylist instructor teacher tutor trainer doctor dentist technician; for: name recipient guest
-    customer student patient people party size duration passenger; under below within up max: max maximum name; over
-    above least: min minimum; on about regarding mention mentions mentioning: topic subject query title; called named
-    titled: name title label; saying says that: message body text content; top first last next: limit max count; i'm am
-    this: name customer guest"""
+    in at near: restaurant venue city location place country town region room timezone folder target to language repo
+    colour color namespace environment project branch merchant shop store vendor; by: author artist director by due
+    deadline factor divisor; with: attendee participant person contact with therapist stylist instructor teacher tutor
+    trainer doctor dentist technician; for: name recipient guest customer student patient people party size duration
+    passenger; under below within up max: max maximum name; over above least: min minimum; on about regarding mention
+    mentions mentioning: topic subject query title; called named titled: name title label; saying says that: message
+    body text content; top first last next: limit max count; i'm am this: name customer guest"""
 )
 # Other words for an enum's value, or for a number's unit.
 ALIASES = table(
     """usd: dollar buck $; eur: euro €; gbp: pound quid sterling £; jpy: yen ¥; krw: won ₩; inr: rupee; chf: franc; cny:
     yuan; en: english; fr: french; de: german; es: spanish; it: italian; ja: japanese; ko: korean; zh: chinese; pt:
     portuguese; km kilometers: kilometer kilometre km; m meters metres: meter metre m; mi: mile; kg kilograms: kilogram
-    kilo kg; g grams: gram g; lb lbs: pound; ft: feet foot; cm centimetres centimeters: centimeter centimetre cm; mm millimetres: mm; width: wide; height: high tall; depth: deep; oz: ounce; c celsius metric:
-    celsius centigrade c; f fahrenheit imperial: fahrenheit f; add + plus: plus sum add +; subtract - minus: minus
-    subtract difference away; multiply * times: times multiply product *; divide /: divide / quotient; high: urgent;
-    large: big; asc: ascending; desc: descending; guests people party passengers adults servings seats tickets players
-    diners attendees: people person guest adult passenger us party group ticket seat; amount price budget bill cost:
-    dollar euro pound yen won buck quid usd eur gbp $ € £ ¥; percent percentage rate tip discount brightness level: %
-    percent; temperature celsius: degree; length: character long; child: kid children; kilos: kg; hours: hr hrs h; gigabytes gb: gb
-    gig; weight: kg g lb; duration minutes: minute min; buy: purchase; vehicle: car van; production: prod; development:
-    dev; on: start; off: stop; up: raise; down: lower; vegetable vegetarian: veggie; nonstop: direct; rating score: star rated; age: year old;
-    outdoor: outside; takeaway takeout togo go: takeaway takeout togo take-away take-out to-go"""
+    kilo kg; g grams: gram g; lb lbs: pound; ft: feet foot; cm centimetres centimeters: centimeter centimetre cm; mm
+    millimetres: mm; width: wide; height: high tall; depth: deep; oz: ounce; c celsius metric: celsius centigrade c; f
+    fahrenheit imperial: fahrenheit f; add + plus: plus sum add +; subtract - minus: minus subtract difference away;
+    multiply * times: times multiply product *; divide /: divide / quotient; high: urgent; large: big; asc: ascending;
+    desc: descending; guests people party passengers adults servings seats tickets players diners attendees: people
+    person guest adult passenger us party group ticket seat; amount price budget bill cost: dollar euro pound yen won
+    buck quid usd eur gbp $ € £ ¥; percent percentage rate tip discount brightness level: % percent; temperature
+    celsius: degree; length: character long; child: kid children; kilos: kg; hours: hr hrs h; gigabytes gb: gb gig;
+    weight: kg g lb; duration minutes: minute min; buy: purchase; vehicle: car van; production: prod; development: dev;
+    on: start; off: stop; up: raise; down: lower; vegetable vegetarian: veggie; nonstop: direct; rating score: star
+    rated; age: year old; outdoor: outside; takeaway takeout togo go: takeaway takeout togo take-away take-out to-go"""
 )
 CURRENCIES = words("usd eur gbp jpy krw inr chf cny cad aud nzd sek nok dkk pln mxn brl zar sgd hkd")
 OPPOSITES = table(

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from foodcourt.emulator.model import english, weights
 from foodcourt.emulator.model.english import STOP, stem
+from foodcourt.emulator.model.names import names_in
 from foodcourt.emulator.model.schema import Field, fits
 from foodcourt.emulator.model.tokens import Tokens, word_at, words_of
 from foodcourt.emulator.model.tools import Profile
-from foodcourt.emulator.model.values import Span, names_in, spans
+from foodcourt.emulator.model.values import Span, spans
 
-NAMING = ("called", "named", "titled")
 BETWEEN = english.ARTICLES | english.words("is of as be : = number # $ € £ ¥")
 
 
@@ -33,13 +33,11 @@ def fill(profile: Profile, tokens: Tokens, fields: tuple[Field, ...] = (), least
     offers = []
     for order, (field, needed) in enumerate(leaves):
         item = field.parts[0] if field.type == "array" and field.parts else field
-        rivals = sum(f.numeric if item.numeric else f.type == "string" and not f.options for f, _ in leaves)
+        has_rivals = item.numeric and sum(other.numeric for other, _ in leaves) > 1
         for span in spans(item, tokens, names, profile):
             span = span._replace(score=span.score + _cue(field, tokens, span, profile))
-            # An optional value needs a cue, unless it follows the verb, or a tool that reads has just one use for it.
-            is_evident = (
-                not profile.acts and (rivals == 1 or not item.numeric) and _is_marked(item, tokens, span, profile)
-            )
+            # An optional value needs a cue, unless it follows the verb, or stands out and the tool only reads.
+            is_evident = not (profile.acts or has_rivals) and _is_marked(item, tokens, span, profile)
             is_free = needed or is_evident or item is not field or (item.numeric and tokens[span.start - 1].verb)
             is_left_out = word_at(tokens, span.start - 1) in ("except", "not", "without") and item.type != "boolean"
             if span.score >= max(least, 0 if is_free else weights.SURE) and fits(item, span.value) and not is_left_out:
@@ -77,14 +75,9 @@ def _is_marked(field: Field, tokens: Tokens, span: Span, profile: Profile) -> bo
 def _interchangeable(profile: Profile, tokens: Tokens, taken: dict[Field, list[Span]]) -> set[int]:
     """Where two names start, if nothing says which is which: "Make ana a maintainer of web"."""
     names = {f: each[0] for f, each in taken.items() if f.type == "string" and not (f.kind or f.options)}
-    plain = {
-        f: s
-        for f, s in names.items()
-        if tokens[s.start].kind in ("word", "id", "quote") and not tokens[s.start].familiar
-    }
-    loose = {
-        s.start for f, s in plain.items() if s.score < weights.BY_FORM and _cue(f, tokens, s, profile) < weights.BY_ROLE
-    }
+    plain = {f: s for f, s in names.items() if tokens[s.start].kind in ("word", "id", "quote")}
+    unsure = {f: s for f, s in plain.items() if s.score < weights.BY_FORM and not tokens[s.start].familiar}
+    loose = {span.start for field, span in unsure.items() if _cue(field, tokens, span, profile) < weights.BY_ROLE}
     return loose if len(loose) > 1 else set()
 
 
@@ -113,38 +106,19 @@ def _cue(field: Field, tokens: Tokens, span: Span, profile: Profile) -> float:
     while at > 0 and tokens[at].word in BETWEEN and tokens[at].stem not in field.name_stems:
         at -= 1
     if at >= 0:
-        hints = english.ROLES.get(tokens[at].word, frozenset()) & field.name_stems or (
-            tokens[at].word in NAMING and field.name_stems & profile.own
-        )
-        score += (
-            weights.BY_NAME
-            if tokens[at].stem in field.name_stems and (field.numeric or not tokens[at].verb)
-            else weights.BY_ROLE * bool(hints)
-        )
+        before = tokens[at]
+        # The "Tag" of "Tag web as v2" is no label for what follows, and the "Order" of "Order 12" is.
+        is_named = before.stem in field.name_stems and (field.numeric or not before.verb)
+        hints = english.ROLES.get(before.word, frozenset()) & field.name_stems
+        score += weights.BY_NAME if is_named else weights.BY_ROLE * bool(hints)
         # "Restart web" names the service of `restart_service`.
-        score += weights.BY_PLACE * bool(
-            tokens[at].verb and field.name_stems & profile.own - {tokens[at].stem} and not profile.particle
-        )
-    # "2 more nights", "2 economy seats"
-    following = tokens[span.end : span.end + 2]
-    after = next(
-        (
-            t
-            for t in following
-            if t.word not in ("-", "more", "of", "extra")
-            and (
-                t.stem in field.units
-                or t.stem not in profile.options | profile.own - profile.labels.difference(profile.own)
-            )
-        ),
-        None,
-    )
-    if after and field.numeric:
-        units = field.units | field.description_stems & english.MEASURES
-        return score + weights.BY_UNIT * (after.stem in units and (after.word == "us" or after.word not in STOP))
-    return score + weights.BY_ROLE * bool(
-        after
-        and after.stem
-        in field.name_stems | (profile.own - english.VERBS if field.required and not profile.acts else set())
-        and after.word not in STOP
-    )
+        is_object = before.verb and field.name_stems & profile.own - {before.stem} and not profile.particle
+        score += weights.BY_PLACE * bool(is_object)
+    # "2 more nights", "2 economy seats", "50 log lines"
+    passed = (profile.options | profile.own) - field.units | {"-", "more", "of", "extra"}
+    after = next((token for token in tokens[span.end : span.end + 2] if token.stem not in passed), None)
+    if not after or after.word in STOP - {"us"}:
+        return score
+    if field.numeric:
+        return score + weights.BY_UNIT * (after.stem in field.units | field.description_stems & english.MEASURES)
+    return score + weights.BY_ROLE * (after.stem in field.name_stems)

@@ -27,21 +27,23 @@ COURTESY = re.compile(
         if you(?:'d| would) be so kind,
         (?:many )?(?:thanks|thank you|cheers|ta)(?: (?:ever )?\w+ much| a \w+| 0| again| in advance)?{AT_THE_END},
         too{AT_THE_END}, (?<= )[wc]ould you{AT_THE_END}, (?<![a-z] )that(?:'ll be| is)? (?:all|it){AT_THE_END},
-        would be (?:great|good|lovely|perfect){AT_THE_END}, (?:should|will) do(?: it| me| us)?{AT_THE_END}, to \w+ (?:me|us) (?:up|going|over),
-        for (?:me|us|myself)(?: and (?:my \w+|our \w+|the kids){AT_THE_END})?, for (?:lunch|dinner|here|good), in full{AT_THE_END}, with immediate effect,
+        would be (?:great|good|lovely|perfect){AT_THE_END}, (?:should|will) do(?: it| me| us)?{AT_THE_END},
+        to \w+ (?:me|us) (?:up|going|over), for (?:me|us|myself)(?: and (?:my \w+|our \w+|the kids){AT_THE_END})?,
+        for (?:lunch|dinner|here|good), in full{AT_THE_END}, with immediate effect,
         sorry (?:for the (?:bother|trouble|hassle)|to (?:bother|trouble) you),
-        (?:with|on|to|from) (?:my|the) (?:saved card|card on file), at the moment, while (?:i|we) wait, to (?:eat|have) (?:now|here|in)"""
+        (?:with|on|to|from) (?:my|the) (?:saved card|card on file), at the moment, while (?:i|we) wait,
+        to (?:eat|have) (?:now|here|in)"""
     )
 )
 # What may open any clause, and adds nothing to it.
 LEAD_IN = re.compile(
     r"(?:[^\w\s$€£¥(] |\n |"
     + either(
-        """(?:hi|hello|hey)(?: there)?, hiya, ugh, yo, ok, okay, alright, so, and, but, or, plus, also, just, now, then,
-        please, thanks(?! for), today, afterwards, yes, yeah, yep, sure, great, well, o+[hf], a[hw]+, wow, whoa, yikes, seriously, u[mh]+, hm+, omg,
-        while, first(?! class), finally, actually, sorry, sadly, unfortunately, (?:cool|fine|perfect|right)(?= [,.!i]),
-        excuse me, never mind(?= [,] \w), not bad, in that case, good (?:morning|afternoon|evening), go ahead, go on,
-        (?:i )?think(?= (?:i'll|we'll|i'd)), no(?= wait| make)"""
+        r"""(?:hi|hello|hey)(?: there)?, hiya, ugh, yo, ok, okay, alright, so, and, but, or, plus, also, just, now,
+        then, please, thanks(?! for), today, afterwards, yes, yeah, yep, sure, great, well, o+[hf], a[hw]+, wow, whoa,
+        yikes, seriously, u[mh]+, hm+, omg, while, first(?! class), finally, actually, sorry, sadly, unfortunately,
+        (?:cool|fine|perfect|right)(?= [,.!i]), excuse me, never mind(?= [,] \w), not bad, in that case,
+        good (?:morning|afternoon|evening), go ahead, go on, (?:i )?think(?= (?:i'll|we'll|i'd)), no(?= wait| make)"""
     )
     + ")*"
 )
@@ -50,20 +52,21 @@ SOFTLY = f"(?:{either('just, also, really, possibly, still, then, now, only, ple
 WHO = either("customer, guest, client, member, user, patient")
 RELAYED = re.compile(rf"(?:{WHO}\S+|[a-z]{{4,}} [0_]) (?:wants|needs|would like|would love) ")
 WANT = either(
-    rf"""(?:i|we)(?:'d| would| should) {SOFTLY}(?:like|love), (?:(?:i|we) )?{SOFTLY}(?:want|need|wish(?= to)|would like),
+    rf"""(?:i|we)(?:'d| would| should) {SOFTLY}(?:like|love),
+    (?:(?:i|we) )?{SOFTLY}(?:want|need|wish(?= to)|would like),
     (?:(?:the )?{WHO}(?:\S+ )?|[a-z]{{4,}} [0_] )(?:wants|needs|would like|would love), my \w+ would like"""
 )
 # "I'll have tea" is a request, and "I'll wait" is none.
 CHOOSING = "(?:have|take|get|go|do|try|grab|order|book|pay|buy|rent|hire|reserve|need)"
 BEFORE_A_VERB = either(
-    rf"""(?:can|could|may|might) (?:i|we), (?:can|could|would|will) (?:you|someone)(?: mind| be able to)?, let(?: me| us)?,
-    (?:can|could) the \w+(?= \w+ (?:me|us) ),
+    rf"""(?:can|could|may|might) (?:i|we), (?:can|could|would|will) (?:you|someone)(?: mind| be able to)?,
+    let(?: me| us)?, (?:can|could) the \w+(?= \w+ (?:me|us) ),
     (?:(?:i|we|he|she)'ll|(?:i|we|my \w+) will|(?:i'm )?going(?: to)?)(?= {SOFTLY}{CHOOSING}), lemme,
     any chance (?:i|we|you) could, is it possible to, help me, you (?:can|may), feel free to,
     i'm (?:here|ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we) (?:have|got) to,
     (?:i was wondering|i wonder) if (?:you|i) could, mind(?= \w+ing), have the \w+(?= start| get| make),
-    (?:(?:i|we) )?could(?= go for| do with), (?:we're|i'm)(?= going with| looking for), {WANT}(?:you )?to,
-    go ahead and, (?:ask|tell|get) the \w+ to"""
+    (?:(?:i|we) )?could(?= go for| do with), (?:we're|i'm)(?= going with| looking for), {WANT}(?:you )?to, go ahead and,
+    (?:ask|tell|get) the \w+ to"""
 )
 BEFORE_A_THING = WANT + "|" + either("gimme, i'm after, i fancy, i'd go for, any chance of")
 # A frame turns what follows it into a request.
@@ -71,8 +74,9 @@ FRAME = re.compile(rf"(?:{BEFORE_A_VERB}{SOFTLY})+|(?P<thing>{BEFORE_A_THING})")
 # After a frame, these verbs too ask for a thing.
 TAKES = re.compile(
     either(
-        r"""(?:get\w*|give|bring|make|grab|do) (?:me|us), go\w* (?:with|for), do with, trouble you for, ask the \w+ for, send over,
-        \w+ (?:me|us)(?: up| out)? with, put (?:me|us) down for, (?:get )?start\w* on, have, take, grab, try"""
+        r"""(?:get\w*|give|bring|make|grab|do) (?:me|us), go\w* (?:with|for), do with, trouble you for, ask the \w+ for,
+        send over, \w+ (?:me|us)(?: up| out)? with, put (?:me|us) down for, (?:get )?start\w* on, have, take, grab,
+        try"""
     )
 )
 # An answer may open with these.
@@ -94,6 +98,7 @@ QUESTION = re.compile(
 )
 # "I would like to know what it costs"
 WONDERING = re.compile(r"(?:\S+ )*?(?:know|wondering|see|(?:remind|tell) me) (?=(?:what|which|how|when|where) )")
+FEELING = re.compile(r"(?:i'm|we're) (?:so |really )?[a-z]+ $")
 RETRACTS = re.compile(either("no(?= $), wait, oops, whoops, er, erm, hang on, rather, i meant?"))
 CORRECTION = re.compile(
     f"(?:{either('wait, oops, rather, i meant?, (?:make|change) (?:that|it)(?: to)?(?= 0 $| an? )')})+(?=.)"
@@ -101,8 +106,8 @@ CORRECTION = re.compile(
 # A clause that opens so forbids something, or sets a condition.
 HEDGE = re.compile(
     either(
-        rf"""{"|".join(sorted(english.WAVERING))}, until, though, although, don't, do not, never, only (?:if|once|when), as long as,
-        hold (?:on|off), wait, hang on, oops, once, after, before,
+        rf"""{"|".join(sorted(english.WAVERING))}, until, though, although, don't, do not, never, only (?:if|once|when),
+        as long as, hold (?:on|off), wait, hang on, oops, once, after, before,
         when(?= (?!is |are |was |do |does |did |will |can |could |the next )\S+ \S), no(?= (?:need|more|way) | $),
         not(?= now | yet | $)"""
     )

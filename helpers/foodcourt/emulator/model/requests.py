@@ -92,23 +92,18 @@ def _job_for(clause: Clause, clauses: list[Clause], profiles: Profiles, last_too
     profile, twins = tools[0], [tool for tool in tools if tool.labels == tools[0].labels]
     arguments = arguments_for(profile, clause.tokens)
     # In "into Dutch and Danish" the lone word is one more of what stood last.
-    if (
-        clause.head
-        and not clause.tokens[1:]
-        and (last := fill(profile, clause.head.tokens).used.get(len(clause.head.tokens) - 1))
-    ):
+    head = clause.head.tokens if clause.head and len(clause.tokens) == 1 else ()
+    if head and (last := fill(profile, head).used.get(len(head) - 1)):
         arguments = fill(profile, clause.tokens, (last,)).arguments or arguments
     job = Job(profile, clause.tokens, arguments, clause, twins if twins[1:] else (), len(tools) > len(twins))
-    # "Cheap!" is too little to ask what should be priced.
-    is_faint = not (arguments or profile.acts) and profile.labels.isdisjoint(token.stem for token in clause.tokens)
-    return (
-        None
-        if is_faint
-        and any(f.kind != "id" for f in job.missing)
-        and clause.mood != "question"
-        and clause.verb not in VERBS
-        else job
-    )
+    return None if _is_faint(job) else job
+
+
+def _is_faint(job: Job) -> bool:
+    """ "Cheap!" is too little to ask what should be priced."""
+    asks = job.profile.acts or job.clause.mood == "question" or job.clause.verb in VERBS
+    says = job.arguments or any(token.stem in job.profile.labels for token in job.tokens)
+    return not (asks or says) and any(field.kind != "id" for field in job.missing)
 
 
 def _stands_alone(job: Job, last: Job) -> bool:

@@ -118,10 +118,8 @@ def _lone_value(request: Request, tokens: Tokens, profiles: Profiles) -> Tokens:
     if len(jobs) != 1 or len(clauses) != 1 or clauses[0].mood not in ("fragment", "wish", "correction"):
         return ()
     words, others = clauses[0].tokens, [profile for profile in profiles if profile is not jobs[0].profile]
-    filled, is_named = (
-        fill(jobs[0].profile, words),
-        max(rank(others, topic(words)).values(), default=0) >= weights.IN_DESCRIPTION,
-    )
+    filled = fill(jobs[0].profile, words)
+    is_named = any(score >= weights.IN_DESCRIPTION for score in rank(others, topic(words)).values())
     is_new = is_named or words_of(words) & (ONE | english.YES)
     return words if len(filled.arguments) == 1 and not (filled.unused or is_new) else ()
 

@@ -63,12 +63,8 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     fields = [*top.parts, *(part for field in top.parts for part in field.parts)]
     notes = " . ".join(korean.described(field.description) for field in fields)
     opening = [word for word in name_words(description)[:4] if not word.endswith("ently")] + ["", ""]
-    spelled = [word for word in name_words(title) if word not in STOP]
-    name = [stem(word) for word in spelled]
-    # The stemmer makes a verb of "deployment" and "booking".
-    plain = [at for at, word in enumerate(spelled) if not re.search("...(?:ment|ing|ion)s?$", word)]
-    doing = {name[at] for at in plain}
-    verb_at = next((at for at in plain if name[at] in VERBS or name[at] == stem(opening[0])), 0)
+    name, doing = [stem(word) for word in name_words(title) if word not in STOP], _underived(title)
+    verb_at = next((at for at, word in enumerate(name) if word in doing & (VERBS | {stem(opening[0])})), 0)
     prefix = content_stems(title.rpartition("__")[0]) or frozenset(name[:verb_at])
     own, described = frozenset(name) - prefix, content_stems(description)
     options = content_stems(" ".join(o for field in fields for o in field.options if isinstance(o, str)))
@@ -88,33 +84,41 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
 
     name, words = [word for word in name if word in own] or [""], name_words(title) or ("",)
     effect = effects.effect_of(words, next((at for at, w in enumerate(words) if stem(w) == name[0]), 0), whole, fields)
-    verbs = frozenset({name[0], stem(opening[0])} | (set() if name[0] in ACTING else own & doing & ACTING))
-    sentence = description.partition(". ")[0]
-    # "Tick an item off", "Put one on hold" and "Start cleaning" name their act in two words.
-    pairs = (*((opening[0], word) for word in name_words(sentence)[:5]), *pairwise(name_words(title)))
-    verbs |= {stem(opening[1])} if opening[1].endswith("ing") else set()
-    verbs |= {english.PHRASAL.get((stem(verb), particle), "") for verb, particle in pairs}
-    verbs |= ACTING.intersection(map(stem, re.findall(r"\b(?:and|or) (\w+) (?:an?|the|\w+s)\b", sentence)))
-    # "Takes an order" and "Lets a customer buy" name their act later.
-    if (verbs | own).isdisjoint(ACTING - english.LIGHT - {"sell"}):
-        verbs |= content_stems(sentence) & ACTING
-    # `make_booking` books, and `extend_booking` does not.
-    things = own if name[0] in english.PROVIDING else own & doing
-    verbs = synonyms(*verbs, *(things | options if verbs & (english.PROVIDING | {"switch"}) else ())) - {""}
+    verbs = _verbs(title, name, opening, description.partition(". ")[0], options)
     counts = any(field.name_stems & english.QUANTITY for field in fields)
     if effect != "reads" and (verbs & english.GETTING or (counts and verbs & english.PROVIDING)):
         worth[WISH] = weights.IN_BOTH if "buy" in verbs and counts else weights.IN_DESCRIPTION
 
-    prose = (
-        content_stems(EXAMPLE.sub(" ", f"{description} . {notes}"))
-        | synonyms(*own, *described, *parameters) - described
-    )
+    prose = content_stems(EXAMPLE.sub(" ", f"{description} . {notes}"))
+    prose |= synonyms(*own, *described, *parameters) - described
     prose |= english.stems("permanently forever") if effects.WARNING.search(whole) else frozenset()
     particle = "".join(re.findall(r"\b(?:on|off|up|down|out|to \w+)$", " ".join(map(stem, name_words(title)))))
     needed = [field for field in top.parts if field.required]
     query = needed[0].name if len(needed) == 1 and needed[0].kind == "query" and not needed[0].options else ""
     prose -= prefix | options
     return Profile(title, text, top.parts, worth, own, prefix, labels, options, prose, effect, verbs, particle, query)
+
+
+def _underived(title: str) -> set[str]:
+    """The stems of a name that may be verbs. The stemmer makes one of "deployment" and of "booking" too."""
+    return {stem(word) for word in name_words(title) if not re.search("...(?:ment|ing|ion)s?$", word)}
+
+
+def _verbs(title: str, name: list[str], opening: list[str], sentence: str, options: frozenset[str]) -> frozenset[str]:
+    """`name` has the stems of the title from its verb on, and `opening` the first words of the description."""
+    own, doing = frozenset(name), _underived(title).intersection(name)
+    verbs = {name[0], stem(opening[0])} | (set() if name[0] in ACTING else doing & ACTING)
+    # "Tick an item off", "Put one on hold" and "Start cleaning" name their act in two words.
+    pairs = (*((opening[0], word) for word in name_words(sentence)[:5]), *pairwise(name_words(title)))
+    verbs |= {english.PHRASAL.get((stem(verb), particle), "") for verb, particle in pairs}
+    verbs |= {stem(opening[1])} if opening[1].endswith("ing") else set()
+    verbs |= ACTING.intersection(map(stem, re.findall(r"\b(?:and|or) (\w+) (?:an?|the|\w+s)\b", sentence)))
+    # "Takes an order" and "Lets a customer buy" name their act later.
+    if (verbs | own).isdisjoint(ACTING - english.LIGHT - {"sell"}):
+        verbs |= content_stems(sentence) & ACTING
+    # `make_booking` books, and `extend_booking` does not.
+    things = options | (own if name[0] in english.PROVIDING else doing)
+    return synonyms(*verbs, *(things if verbs & (english.PROVIDING | {"switch"}) else ())) - {""}
 
 
 @lru_cache(maxsize=2048)

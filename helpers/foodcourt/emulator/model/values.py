@@ -3,29 +3,20 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 from foodcourt.emulator.model import english, weights
-from foodcourt.emulator.model.english import ALIASES, ROLES, STOP, content_stems, is_mostly_a_verb, name_words, stem
+from foodcourt.emulator.model.english import ALIASES, ROLES, STOP, content_stems, name_words, stem
 from foodcourt.emulator.model.forms import as_expression, as_form
+from foodcourt.emulator.model.names import Names, is_measure
 from foodcourt.emulator.model.schema import Field
 from foodcourt.emulator.model.tokens import LONGEST_TEXT, MONTH, Tokens, shape_of, text_of, word_at, words_of
-from foodcourt.emulator.model.tools import EXAMPLE, WISH, Profile, sorts_in, synonyms
+from foodcourt.emulator.model.tools import WISH, Profile, sorts_in
 
 OPENS_TEXT = english.words(": saying says that about to called named titled because for mention mentions mentioning")
-NO_NAMES = STOP | english.ASIDES | english.ADVERBS | english.WAVERING | english.TELLING | english.SUPERLATIVES.keys()
-NO_NAMES |= english.words("everything info someone somebody anyone nobody everyone everybody different bit")
 FORMAL = ("date", "time", "email", "url", "phone")
-# A name, in the letters of `_letter`: "Bank of Ghana", "Hotel Adler", "green tea", "salt & vinegar".
-NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|(?:a(?=n(?!n)))?n(?:&(?=n)|t*))+")
-# At the end of a name, these are said of the thing: "Is the soup safe for me?"
-NO_NOUN = re.compile(
-    "(?:..[^e]ed|(?:ful|al|ent|[ai]te|ive|ous|ct)ly|-free|^(?:safe|spicy|vegan|good|available|cut|done))$"
-)
 BEFORE_A_THING = ("0 ", "a ", "an ", "in the ", "is the ", "does the ")
 LONGEST_OPTION = 6
-Names = list[tuple[int, int]]
 
 
 class Span(NamedTuple):
@@ -33,74 +24,6 @@ class Span(NamedTuple):
     end: int
     value: Any
     score: float
-
-
-def names_in(profile: Profile, tokens: Tokens) -> Names:
-    """Runs of words that neither the grammar nor the tool explains. They are what the request adds."""
-    return [found.span() for found in NAME.finditer("".join(_letter(profile, tokens, at) for at in range(len(tokens))))]
-
-
-def _letter(profile: Profile, tokens: Tokens, at: int) -> str:
-    """N is a word with a capital, and n any other. The tool's words, T and t, only go on with a name.
-
-    An aside, a, may begin a short one: "whole chicken". The links are o and &.
-    """
-    token = tokens[at]
-    if (
-        token.kind != "word"
-        or token.verb
-        or " " in token.word
-        or ("month" in profile.labels and re.fullmatch(MONTH, token.word))
-    ):
-        return "&" if token.word == "&" else "-"
-    if token.proper or (
-        token.text.istitle()
-        and shape_of(tokens[at + 1 : at + 3]).startswith("of ")
-        and tokens[at + 2 :]
-        and tokens[at + 2].proper
-        and token.stem not in profile.weights
-    ):
-        return "T" if token.stem in profile.labels else "N"
-    if token.word in NO_NAMES or token.stem in english.LIGHT or is_measure(tokens, at):
-        is_counted = word_at(tokens, at - 1) in ("a", "an") or (at and tokens[at - 1].kind == "number")
-        return "o" if token.word in ("of", "the") else "a" if token.word in english.ASIDES and is_counted else "-"
-    if token.stem in profile.labels:
-        # The name of a place includes its sort, as in "guest room", and so may that of a thing: "one snake plant".
-        sorts = [field.name_stems for field in profile.fields if not EXAMPLE.search(field.description)]
-        is_sort = "buy" in profile.verbs and ({token.stem} in sorts or profile.own.isdisjoint(english.VERBS))
-        return "t" if is_sort or token.stem in english.PLACES else "-"
-    is_last = word_at(tokens, at + 1) in STOP or word_at(tokens, at + 1) in ",."
-    is_verb = token.stem in english.VERBS and word_at(tokens, at - 1) in ("", "i", "we", "you", "don't", "not")
-    # "When is Dune playing?"
-    goes_on = bool(
-        token.word.endswith(("ing", "ed"))
-        and at
-        and tokens[at - 1].text.istitle()
-        and tokens[at - 1].word not in STOP
-        and not tokens[at - 1].verb
-        and tokens[at - 1].kind == "word"
-    )
-    goes_on |= word_at(tokens, at - 1) == "how" or (
-        is_last
-        and is_mostly_a_verb(token.word)
-        and bool(words_of(tokens[: max(at - 1, 0)]) & {"did", "does"})
-        and word_at(tokens, at - 1) not in STOP
-    )
-    is_verb |= word_at(tokens, at + 1) in ("me", "us") and token.stem in english.VERBS
-    if is_verb or goes_on or (is_last and NO_NOUN.search(token.word)):
-        return "-"
-    if token.stem in profile.options or (token.stem in profile.prose and not token.familiar):
-        return "-" if token.stem in synonyms(*profile.own) else "t"
-    return "n"
-
-
-def is_measure(tokens: Tokens, at: int) -> bool:
-    """As "big" and "cups" are in "two big cups of tea"."""
-    at += sum(1 for _ in takewhile(lambda token: token.word in english.SIZES, tokens[at:-1][:2]))
-    if not at or word_at(tokens, at + 1) != "of" or word_at(tokens, at + 2) in ("a", "an"):
-        return False
-    counted = tokens[at - 1].kind == "number" or tokens[at - 1].word in english.SIZES | {"a", "an", "another", "more"}
-    return counted and tokens[at].stem not in english.VAGUE
 
 
 def spans(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iterator[Span]:
@@ -123,28 +46,7 @@ def spans(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Itera
 def _numbers(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iterator[Span]:
     for at, token in enumerate(tokens):
         before, after = word_at(tokens, at - 1), stem(word_at(tokens, at + 1))
-        if token.kind == "number":
-            # The 3 of "3 months" is no id and no number of nights, and the 100 of "under 100" is no quantity.
-            unit = {after, before if before in "$€£¥" else ""} & english.MEASURES - profile.options
-            if unit - field.units - field.description_stems and (field.kind or field.units & english.MEASURES):
-                continue
-            if (
-                field.kind == "count"
-                and before in ("at", "by", "in", "under", "over", "table")
-                and not (at > 1 and tokens[at - 2].verb)
-            ):
-                continue
-            # "One of them" and "2 tasks" count things, and are neither an id nor a sum of money.
-            counts = token.word == "one" or (after == "of" and word_at(tokens, at + 2) in ("them", "those", "these"))
-            is_plural = word_at(tokens, at + 1).endswith("s") and after in profile.own - english.VERBS
-            is_sized = (
-                field.kind != "count"
-                and not field.name.endswith("s")
-                and after not in field.units
-                and before not in field.name_stems | {"to"}
-            )
-            if (field.kind == "id" and is_plural) or (counts and is_sized and not unit):
-                continue
+        if token.kind == "number" and not _means_something_else(field, tokens, at, profile):
             of_a_thing = after in (*profile.labels, *profile.options, "of") or any(0 < n - at < 4 for n, _ in names)
             # In "Subtract 3 from 10" the 10 is the first operand.
             leads = before == "from" and bool(words_of(tokens[:at]) & {"subtract", "away"})
@@ -157,6 +59,21 @@ def _numbers(field: Field, tokens: Tokens, names: Names, profile: Profile) -> It
             yield Span(at, at + 1, int(found[1] or found[2]), weights.LIKELY if field.kind else weights.PLAIN)
 
 
+def _means_something_else(field: Field, tokens: Tokens, at: int, profile: Profile) -> bool:
+    before, after = word_at(tokens, at - 1), stem(word_at(tokens, at + 1))
+    # The 3 of "3 months" is no id and no number of nights, and the 100 of "under 100" is no quantity.
+    unit = {after, before if before in "$€£¥" else ""} & english.MEASURES - profile.options
+    if unit - field.units - field.description_stems and (field.kind or field.units & english.MEASURES):
+        return True
+    if field.kind == "count":
+        return before in ("at", "by", "in", "under", "over", "table") and not (at > 1 and tokens[at - 2].verb)
+    # "2 tasks" and "hold one" count things, and are no id, size or sum of money.
+    if field.kind == "id" and word_at(tokens, at + 1).endswith("s") and after in profile.own - english.VERBS:
+        return True
+    is_pointed_at = unit or after in field.units or before in field.name_stems | {"to"}
+    return tokens[at].word == "one" and not (field.name.endswith("s") or is_pointed_at)
+
+
 def _options(field: Field, tokens: Tokens) -> Iterator[Span]:
     said = [tuple(map(stem, name_words(t.word if t.kind == "word" else str(t.value)))) or (t.stem,) for t in tokens]
     for at, token in enumerate(tokens):
@@ -164,10 +81,8 @@ def _options(field: Field, tokens: Tokens) -> Iterator[Span]:
         for end in ends if word_at(tokens, at - 1) not in english.NEGATING else ():
             if found := field.option_names.get(sum(said[at:end], ())):
                 # "On" and "merge" are often just words, and 3 just a number.
-                is_sure = (
-                    found[1] and token.kind != "number" and not token.verb and (end - at > 1 or token.text not in STOP)
-                )
-                score = weights.BY_FORM if is_sure else weights.PLAUSIBLE
+                is_a_word = token.kind == "number" or token.verb or (end - at == 1 and token.text in STOP)
+                score = weights.BY_FORM if found[1] and not is_a_word else weights.PLAUSIBLE
                 yield Span(at, end, found[0], score + weights.TIE_BREAK * (end - at))
 
 
@@ -274,23 +189,19 @@ def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
         elif not field.kind:
             score += weights.BY_PLACE * (before.endswith(BEFORE_A_THING) - is_for_someone)
         # "A refund" is no thing to order.
-        is_no_thing = is_for_someone or (
-            end - start == 1 and tokens[start].stem in english.ACTING - english.LIGHT and not (proper or field.kind)
-        )
-        if (field.kind != "id" or text.isupper() or "_" in text) and not (is_no_thing and WISH in profile.weights):
+        is_an_act = end - start == 1 and tokens[start].stem in english.ACTING - english.LIGHT and not proper
+        is_no_thing = (is_for_someone or is_an_act) and WISH in profile.weights and not field.kind
+        if (field.kind != "id" or text.isupper() or "_" in text) and not is_no_thing:
             yield Span(start, end, text, score)
             # In "gold foil" the second word may be another parameter's.
             if end - start > 1 and tokens[end - 1].stem in profile.options:
                 yield Span(start, end - 1, text_of(tokens[start : end - 1]), score - weights.TIE_BREAK)
         # A make and its model, as in "Sony FX3", unless the tool has another use for the second.
-        code = tokens[end] if proper and not field.kind and end < len(tokens) else None
-        if (
-            code
-            and code.kind == "id"
-            and not code.familiar
-            and all(other.kind != "id" and not (other.numeric and code.word[0] == "#") for other in profile.fields)
-        ):
-            yield Span(start, end + 1, text_of(tokens[start : end + 1]), max(score, weights.SURE) + weights.TIE_BREAK)
+        for code in tokens[end : end + 1] if proper and not field.kind else ():
+            is_taken = any(other.kind == "id" or (other.numeric and "#" in code.word) for other in profile.fields)
+            if code.kind == "id" and not (code.familiar or is_taken):
+                score = max(score, weights.SURE) + weights.TIE_BREAK
+                yield Span(start, end + 1, text_of(tokens[start : end + 1]), score)
 
 
 def _texts(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iterator[Span]:
@@ -310,11 +221,8 @@ def _texts(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
         for rank, end in enumerate([len(tokens) if score == weights.BY_FORM else stop, *reversed(ends[:6])]):
             while end > start + 1 and tokens[end - 1].word in ("on", "please", "thanks", "and", ",", "$", *ROLES):
                 end -= 1
-            end -= (
-                end > start + 1
-                and not profile.acts
-                and score != weights.BY_FORM
-                and tokens[end - 1].stem in profile.own
-            )
-            if score == weights.BY_FORM or any(token.stem not in profile.labels for token in tokens[start:end]):
+            # "Chemistry exam" is no subject to a tool that looks up exams, and nor is "exam".
+            is_sure = score == weights.BY_FORM
+            end -= end > start + 1 and tokens[end - 1].stem in profile.own and not (profile.acts or is_sure)
+            if is_sure or any(token.stem not in profile.labels for token in tokens[start:end]):
                 yield Span(start, end, text_of(tokens[start:end]), score - weights.TIE_BREAK * rank)
