@@ -103,8 +103,7 @@ def _allowed(clause: Clause, profiles: Profiles) -> list[Profile]:
         if reads or verb in SPECIFIC or (verb in BUYING and WISH not in profile.weights):
             return False
         named = (said | (implied & profile.own)) & profile.verbs - LIGHT
-        akin = verb in profile.verbs or (verb in profile.prose and verb not in VERBS)
-        akin = akin or (verb in GENERIC and bool(profile.verbs & english.PROVIDING))
+        akin = verb in profile.verbs or (verb in GENERIC and profile.verbs & english.PROVIDING)
         mentioned = any(profile.weights.get(word, 0) >= weights.IN_PARAMETER for word in said - GENERIC)
         # "Oven to 180" and "Table for 3" need no verb.
         terse = not verb and profile.verbs & {"set", "book"} and tokens[0].stem in profile.own | profile.prefix

@@ -169,7 +169,8 @@ def _mood(words: Tokens, verbs: frozenset[str], *, doubts: bool) -> tuple[Mood, 
         return "correction", after(grammar.CORRECTION, words)
     frame, rest = grammar.FRAME.match(shape), after(grammar.FRAME, words)
     asks_when = shape.startswith("when ") and (doubts or words[0].text.endswith("s"))
-    if not rest or (grammar.HEDGE.match(shape_of(rest)) and not asks_when):
+    supposes = not doubts and grammar.SUPPOSING.match(shape)
+    if not rest or supposes or (grammar.HEDGE.match(shape_of(rest)) and not asks_when):
         return "hedge", words
     if (not frame and grammar.QUESTION.match(shape)) or grammar.WONDERING.match(shape):
         return "question", after(grammar.WONDERING, words)

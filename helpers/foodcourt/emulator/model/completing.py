@@ -202,7 +202,7 @@ def _answered(job: Job, answer: Tokens) -> dict[str, Any]:
     if text and (plain or not (asked.used or whole)) and first.kind not in FORMAL and fits(first, text):
         return {first.name: text}
     # A plain word in passing replaces nothing that was given.
-    used, tells = fill(job.profile, answer).used, words_of(answer) & english.TELLING
+    used, tells = fill(job.profile, answer).used, words_of(answer) & (english.TELLING | {"there"})
     firm = {field.name for at, field in used.items() if not tells or _is_firm(answer[at], field)}
     whole = {name: value for name, value in whole.items() if name in firm or name not in job.arguments}
     return whole if fill(job.profile, answer).points > asked.points else asked.arguments

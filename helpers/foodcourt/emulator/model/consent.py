@@ -78,7 +78,7 @@ def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list
     in_a_list = any("and" in other.clause.lead for other in acts) or WISH in job.profile.weights
     describes = job.clause.head and lacks_text and not in_a_list
     # "Book her for Tom" leaves out who she is.
-    describes = describes or (lacks_text and not borrowed and word_at(job.tokens, 1) in ("him", "her"))
+    describes = describes or (lacks_text and not borrowed and (word_at(job.tokens, 1) in ("him", "her") or "there" in said))
     # An earlier result's text is hardly the one to write now.
     texts = (job.arguments[f.name] for f in borrowed if f.kind == "text" and not (f.options or "title" in f.name))
     is_old = any(all(str(text) not in request.text for request in requests) for text in texts)

@@ -11,7 +11,7 @@ from foodcourt.emulator.model.schema import Field
 
 # An unclear tool is treated as one that acts, but a question may be for it, and is then read back.
 Effect = Literal["reads", "acts", "unclear"]
-CHECKING = (("check", "in"), ("check", "out"))
+CHECKING = {("check", "in"), ("check", "out")}
 WARNING = re.compile(r"(?:cannot|can't) be|no undo|irreversib|permanent|for good|^danger|^warning", re.I)
 ARITHMETIC = re.compile(r"\b(?:(?:two|a|the) number\b(?! of)|numbers\b|integers|the sum|exponent)", re.I)
 # The first word of a description and the one that follows, past an adverb and a second verb: "Warms or cools the car".
@@ -45,7 +45,7 @@ def effect_of(title: Sequence[str], verb_at: int, description: str, fields: Sequ
     sums = takes_numbers and ARITHMETIC.search(f"{' '.join(title)} {text}") and verb not in ACTING - {"add"}
     if (sums and not warns) or "read-only" in text or first == "whether":
         return "reads"
-    if title[-1] in ALWAYS_VERBS or TO_SOMEONE.match(text) or tuple(title[-2:]) in CHECKING:
+    if title[-1] in ALWAYS_VERBS or TO_SOMEONE.match(text) or not CHECKING.isdisjoint(pairwise(title)):
         return "acts"
     # As in `get_or_create` and "Finds a slot and books it".
     later = [*LATER_VERB.findall(text), *(word for joint, word in pairwise(title) if joint in ("or", "and"))]

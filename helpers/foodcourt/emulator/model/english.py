@@ -229,7 +229,7 @@ OPPOSITES = table(
     """public: private; private: public; outdoor: inside indoors; hot: cold iced; off: on; down: up; up: down; takeaway:
     eat dine"""
 )
-UNITS = CURRENCIES | words("yen won dollars euros km kg g cm mm kcal minutes seconds hours percent c f")
+UNITS = CURRENCIES | words("yen won dollars euros km kg g m cm mm ml kcal minutes seconds hours percent c f")
 MONEY = stems("dollar euro pound yen won")
 PERIODS = stems("second minute hour day night week weekend month year")
 MEASURES = PERIODS | MONEY | stems("o'clock pm am % $ € £ ¥")

@@ -54,7 +54,7 @@ RELAYED = re.compile(rf"(?:{WHO}\S+|[a-z]{{4,}} [0_]) (?:wants|needs|would like|
 WANT = either(
     rf"""(?:i|we)(?:'d| would| should) {SOFTLY}(?:like|love),
     (?:(?:i|we) )?{SOFTLY}(?:want|need|wish(?= to)|would like),
-    (?:(?:the )?{WHO}(?:\S+ )?|[a-z]{{4,}} [0_] )(?:wants|needs|would like|would love), my \w+ would like"""
+    (?:(?:the )?{WHO}(?:\S+ )?|[a-z]{{4,}} [0_] )(?:wants|needs|would like|would love), (?:my|our|the) \w+ would like"""
 )
 # "I'll have tea" is a request, and "I'll wait" is none.
 CHOOSING = "(?:have|take|get|go|do|try|grab|order|book|pay|buy|rent|hire|reserve|need)"
@@ -99,9 +99,9 @@ QUESTION = re.compile(
 # "I would like to know what it costs"
 WONDERING = re.compile(r"(?:\S+ )*?(?:know|wondering|see|(?:remind|tell) me) (?=(?:what|which|how|when|where) )")
 FEELING = re.compile(r"(?:i'm|we're) (?:so |really )?[a-z]+ $")
-RETRACTS = re.compile(either("no(?= $), wait, oops, whoops, er, erm, hang on, rather, i meant?"))
+RETRACTS = re.compile(either("no(?= $), wait, oops, whoops, er, erm, hang on, rather, correction, i meant?"))
 CORRECTION = re.compile(
-    f"(?:{either('wait, oops, rather, i meant?, (?:make|change) (?:that|it)(?: to)?(?= 0 $| an? )')})+(?=.)"
+    f"(?:{either('wait, oops, rather, correction :, i meant?, (?:make|change) (?:that|it)(?: to)?(?= 0 $| an? )')})+(?=.)"
 )
 # A clause that opens so forbids something, or sets a condition.
 HEDGE = re.compile(
@@ -112,6 +112,8 @@ HEDGE = re.compile(
         not(?= now | yet | $)"""
     )
 )
+# So does this, unless it is a question: "Should it rain, cancel".
+SUPPOSING = re.compile(either("(?:should|were|had) (?:it|the|my|there|you|they|anyone)"))
 # What follows these words is a clause of its own, or free text.
 SUBORDINATE = re.compile(
     f" {either('to, that, if, whether, what, when, which, saying, says, because, since, as, about, called, :')}.*", re.S

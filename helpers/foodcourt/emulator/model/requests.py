@@ -129,6 +129,8 @@ def _joined(last: Job, clause: Clause, job: Job | None) -> Job | None:
         completes = not whole and any(field.name in together.arguments for field in last.missing)
         repeats = job is not None and job.profile is profile and not (job.arguments or clause.head)
         joins = completes or repeats or len(together.used) - len(before.used) >= max(len(alone.used), 1)
+        # "One, and a tea too" is two things.
+        joins = joins and not ("and" in clause.lead and is_counted(clause.tokens[:1]) and is_counted(last.tokens[:1]))
     joins = joins or any(map(holds_records, profile.fields))
     return replace(last, tokens=both, arguments=arguments_for(profile, both)) if joins else None
 

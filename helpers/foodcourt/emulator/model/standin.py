@@ -115,12 +115,13 @@ def _second_try(last: Request, tokens: Tokens, profiles: Profiles) -> Request | 
 def _lone_value(request: Request, tokens: Tokens, profiles: Profiles) -> Tokens:
     """The words, if they give one value for the request's one job, and name no other tool."""
     jobs, clauses = jobs_in(request.tokens, profiles)[0], clauses_in(tokens, profiles)
+    clauses = [clause for clause in clauses if clause.mood != "remark"]
     if len(jobs) != 1 or len(clauses) != 1 or clauses[0].mood not in ("fragment", "wish", "correction"):
         return ()
     words, others = clauses[0].tokens, [profile for profile in profiles if profile is not jobs[0].profile]
     filled = fill(jobs[0].profile, words)
     is_named = any(score >= weights.IN_DESCRIPTION for score in rank(others, topic(words)).values())
-    is_new = is_named or words_of(words) & (ONE | english.YES)
+    is_new = is_named or words_of(words) & english.YES or (words_of(words) & ONE and clauses[0].mood != "correction")
     return words if len(filled.arguments) == 1 and not (filled.unused or is_new) else ()
 
 

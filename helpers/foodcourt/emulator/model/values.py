@@ -168,7 +168,7 @@ def _patterns_for(field: Field, profile: Profile) -> set[str]:
 def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iterator[Span]:
     for start, end in names:
         if proper := [at for at in range(start, end) if tokens[at].proper]:
-            start = next(at for at in range(start, end) if tokens[at].text[0].isupper() or at in proper)
+            start = next(at for at in range(start, end) if at in proper or (tokens[at].text[0].isupper() and not english.PAST.search(tokens[at].word)))
             end = proper[-1] + 1 if field.kind in ("place", "person", "id") else end
         # The flavour of "a plain waffle" is "plain", to a tool that speaks of waffles.
         if end - start > 1 and not (tokens[end - 1].proper or field.name_stems & (english.THINGS | english.PLACES)):
@@ -209,7 +209,8 @@ def _texts(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
     starts = {start: weights.PLAUSIBLE for start, _ in names[:1]}
     for at, token in enumerate(tokens[:-1]):
         if token.word in OPENS_TEXT or token.stem in field.name_stems:
-            start = at + 1 + (field.kind == "query" and tokens[at + 1].word in ("a", "an") and at + 2 < len(tokens))
+            skipped = ("a", "an") if field.kind == "query" else ("in", "on") if token.word == "to" else ()
+            start = at + 1 + (tokens[at + 1].word in skipped and at + 2 < len(tokens))
             is_sure = token.word in (":", "saying", "says", "because") or token.stem == "mention"
             starts[start] = weights.BY_FORM if is_sure else weights.OPENED
     # "To my list" and "in the calendar" only name the tool.
