@@ -40,6 +40,6 @@ def test_each_tool_keeps_its_verdict_on_whether_it_acts(name):
 
 
 def test_the_totals_hold():
-    assert sum(forced(CASES)) >= 484
-    assert sum(map(exact, DOMAINS)) >= 86
+    assert sum(forced(CASES)) >= 485
+    assert sum(map(exact, DOMAINS)) >= 88
     assert sum(forced(DOMAINS)) >= 65

@@ -119,6 +119,8 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
         # The "my" of "Show the price and my points" opens no sentence.
         if commands_more and mood == "remark" and words[0].word in ARTICLES and not _tells(words[1:], commands=False):
             mood = "fragment"
+        if last and last.verb not in english.READING and asked and grammar.TAKES_BACK.match(shape_of(words)):
+            mood, kept = "hedge", words
         clause = Clause(mood, kept, lead | (words_of(words) - words_of(kept)) & {"to"}, stage, at)
         if retracted and (clause.mood == "fragment" or clause.verb in ("make", "chang")):
             clause.mood = "correction"

@@ -138,8 +138,8 @@ def _said(job: Job, wanted: Field, request: Request, profiles: Profiles) -> Any:
     rivals = [t for t in request.tokens if t.kind == wanted.kind and t.value not in job.arguments.values()]
     numbers = {fill(job.profile, clause.tokens).arguments.get(wanted.name) for clause in clauses if wanted.numeric}
     # "I lost card 5521, block it", "Ana is ill, take her off", "The meter was broken, so appeal"
-    labels = wanted.kind == "id" or (wanted.type == "integer" and not wanted.kind and not wanted.name.endswith("s"))
-    said, is_it = words_of(job.tokens), len(numbers - {None}) == 1 and (labels or job.profile.verbs & english.NOTING)
+    is_it = len(numbers - {None}) == 1 and (wanted.may_be_an_id or job.profile.verbs & english.NOTING)
+    said = words_of(job.tokens)
     is_sole = wanted.options or (is_name and said & {"him", "her", "his"}) or (is_it and said & {"it", "that"})
     is_open = len(rivals) > 1 or (job.profile.acts and len(numbers - {None}) > 1)
     for least in () if is_open else (weights.SURE, weights.ANY if is_sole else weights.REFERRED):

@@ -14,7 +14,7 @@ from foodcourt.emulator.model.requests import Job
 from foodcourt.emulator.model.results import flat
 from foodcourt.emulator.model.schema import Field
 from foodcourt.emulator.model.tokens import LONGEST_TEXT, Token, Tokens, shape_of, word_at, words_of
-from foodcourt.emulator.model.tools import WISH, Profile
+from foodcourt.emulator.model.tools import WISH, Profile, topic
 
 # A longer run of words in lower case may well hold something besides the name.
 LONGEST_NAME = 2
@@ -39,10 +39,27 @@ def doubts(job: Job, acts: list[Job], spare: list[Clause], requests: list[Reques
     objections = (
         corrected or job.rivalled or len(request.text) > LONGEST_TEXT,
         _is_indirect(job) or (job.clause.bare and not _names_a_known_thing(job, requests)),
+        _leaves_the_act_unsaid(job),
         _may_undo_or_repeat(job, acts, borrowed, requests),
         _is_guessed(job, acts, borrowed, requests) or _may_share_a_value(job, acts),
     )
     return odd if odd or any(objections) else None
+
+
+def _leaves_the_act_unsaid(job: Job) -> bool:
+    """ "Get invoice 12" says which thing, and not that it is to be paid. A new thing or setting would say more."""
+    tokens, profile, verb = (*job.clause.root.tokens, *job.tokens), job.profile, job.clause.verb
+    is_for_me = verb in english.LIGHT and word_at(tokens, 1) in ("me", "us")
+    fetches = (verb in english.READING or is_for_me) and verb not in profile.own
+    said = {token.stem for token in tokens if not (token.verb and fetches)} | topic(job.tokens).keys() - {verb}
+    if said & profile.deeds or (WISH in profile.weights and profile.own & english.PROVIDING):
+        return False
+    values = [field for field in profile.fields if field.name in job.arguments]
+    numbers = (field.numeric and ("set" in profile.deeds or not field.may_be_an_id) for field in values)
+    sets = values[1:] or any(numbers) or any(f.options or f.type == "boolean" or f.kind == "time" for f in values)
+    places = verb in english.PLACING and profile.deeds & english.PLACING
+    is_new = words_of(tokens) & {"a", "an", "new", "another", "same"} or job.clause.follows
+    return not (is_new or places or (sets and (values[1:] or not fetches)))
 
 
 def _names_a_known_thing(job: Job, requests: list[Request]) -> bool:
@@ -78,7 +95,9 @@ def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list
     in_a_list = any("and" in other.clause.lead for other in acts) or WISH in job.profile.weights
     describes = job.clause.head and lacks_text and not in_a_list
     # "Book her for Tom" leaves out who she is.
-    describes = describes or (lacks_text and not borrowed and (word_at(job.tokens, 1) in ("him", "her") or "there" in said))
+    describes = describes or (
+        lacks_text and not borrowed and (word_at(job.tokens, 1) in ("him", "her") or "there" in said)
+    )
     # An earlier result's text is hardly the one to write now.
     texts = (job.arguments[f.name] for f in borrowed if f.kind == "text" and not (f.options or "title" in f.name))
     is_old = any(all(str(text) not in request.text for request in requests) for text in texts)
@@ -94,7 +113,9 @@ def _may_undo_or_repeat(job: Job, acts: list[Job], borrowed: list[Field], reques
     """After an act, "tea instead" asks to undo it, and "I'll take it" may only be about it."""
     said, again = words_of(requests[-1].tokens), was_just_done(job, requests)
     again |= any(other.profile is job.profile and other.clause.position < job.clause.root.position for other in acts)
-    undoes = said & {"instead", "actually", "rather"} or job.clause.lead & (english.RETRACTING | {"or"})
+    # So may "Stop!", straight after the request.
+    stops = len(job.tokens) == 1 and job.tokens[0].verb and job.profile is not acts[0].profile
+    undoes = stops or said & {"instead", "actually", "rather"} or job.clause.lead & (english.RETRACTING | {"or"})
     repeats = any(f.kind != "count" for f in borrowed) and not (said & english.ONCE_MORE or job.clause.follows)
     is_twice = borrowed and "same" not in said and any(other is not job and other.call == job.call for other in acts)
     return bool((undoes and (again or acts[1:])) or (repeats and again) or is_twice)
@@ -115,6 +136,9 @@ def _is_indirect(job: Job) -> bool:
     is_weak = is_light and not any(token.stem in profile.verbs - english.LIGHT for token in tokens)
     is_asked = apart or (named and not is_weak and (job.clause.verb or "new" in words_of(tokens)))
     only_asks = job.clause.mood == "question" or job.clause.verb in english.READING - profile.verbs - english.LIGHT
+    # "Teach me to book" and "prepare to book" are about the act.
+    deed = next((at for at, token in enumerate(tokens[:4]) if token.stem in profile.deeds), 0)
+    only_asks |= deed > 1 and tokens[0].verb and tokens[deed - 1].word == "to"
     return job.clause.mood == "remark" or only_asks or mentions or (free and not is_asked)
 
 
@@ -126,9 +150,9 @@ def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
     rest = [token for token in rest if token not in taken or (later and token.kind == "number")]
     unset = [field for field in job.profile.fields if field.name not in job.arguments]
     settings = frozenset().union(*(f.units if f.type == "boolean" else content_stems(str(f.options)) for f in unset))
-    if clause.mood == "correction" or not rest:
+    if clause.mood == "correction" or not (rest or _sets_terms(clause)):
         return False
-    wavers = clause.mood == "hedge" or said & english.WAVERING or (later and clause.lead & english.RETRACTING)
+    wavers = _sets_terms(clause) or (later and clause.lead & english.RETRACTING)
     # "Four of us are coming" may be the count that was left out.
     counts = any(token.kind == "number" for token in rest) and any(
         field.type == "integer" and field.kind != "id" for field in unset
@@ -147,11 +171,20 @@ def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
         adds = has_values or (clause.follows and is_counted(clause.tokens))
         return later and bool(adds or said & english.SECOND_THOUGHTS)
     if clause.mood != "fragment" and not clause.head:
-        return later or clause.mood == "wish" or clause.verb in ACTING or clause is job.clause.head
+        comes_first = clause.stage < job.clause.stage or clause is job.clause.head
+        return later or comes_first or clause.mood == "wish" or clause.verb in ACTING
     # A few plain words say how a thing is wanted, as in "a tea, iced", or why it is not: "cancel it, wrong size".
-    modifies = WISH in job.profile.weights or clause.follows or said & (english.ADVERBS | english.SECOND_THOUGHTS)
+    goes_on = WISH in job.profile.weights or clause.follows
+    modifies = goes_on or said & (english.ADVERBS | english.SECOND_THOUGHTS | {"that"})
     names = any(token.proper or token.stem in english.PERIODS for token in rest)
     return bool(has_values or said & english.NEGATING - {"off"} or (later and (modifies or names)))
+
+
+def _sets_terms(clause: Clause) -> bool:
+    """Whether it forbids, supposes or puts off whatever is asked beside it."""
+    shape, said = shape_of(clause.tokens), words_of(clause.tokens) | clause.lead
+    is_phrase = grammar.PUTS_OFF.match(shape) or (clause.mood != "remark" and grammar.SETS_TERMS.match(shape))
+    return bool(clause.mood == "hedge" or said & english.WAVERING or is_phrase)
 
 
 # Each turn weighs the same words again.
@@ -248,6 +281,9 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     if token.kind == "number":
         return str(token.value) in known and any(field.parts for field in profile.fields)
     if token.kind == "mark":
+        # "The sign says: ..." quotes someone.
+        if token.word == ":" and word_at(tokens, at - 1) in english.WAVERING:
+            return False
         return token.word in known or token.word not in "%/$€£¥"
     if any(token.stem in english.OPPOSITES.get(own, ()) for own in name_words(profile.name)):
         return token.stem in profile.labels
@@ -263,6 +299,8 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     follows_text = at - 1 in used and used[at - 1].kind == "text"
     if follows_text and token.kind == "word" and token.word not in english.STOP | english.FILLER:
         return token.stem in profile.labels
+    if grammar.PUTS_OFF.match(shape_of(tokens[max(at - 2, 0) : at + 1])):
+        return False
     # "My order" is one that exists already.
     if before.endswith("my ") and token.stem in profile.verbs & ACTING and WISH in profile.weights:
         return False

@@ -77,7 +77,7 @@ PAST = re.compile("..[^e]ed$|^(?:sold|spent|paid|told|kept|held|lent|wrote|built
 WAVERING = words(
     """if unless except provided assuming whether suppose supposing imagine otherwise maybe
     perhaps might later kidding joking hypothetically nevermind scratch said says say told tells telling example test
-    testing pretend ignore"""
+    testing pretend ignore disregard joke theory"""
 )
 # So do these, after the request.
 SECOND_THOUGHTS = words("wait but or want sure mind mean meant think thought decide decided would same too also")
@@ -149,6 +149,7 @@ ACTING = PROVIDING | stems(
 # A tool that takes note is told things, and not asked: "I ran 5 km".
 NOTING = stems("log record mark report")
 TAKING = stems("withdraw remove delete drop clear cancel order buy borrow collect download unsubscribe")
+PLACING = stems("put make set add mark pop stick")
 MOVING = stems("move transfer pay deposit copy switch change share forward")
 ADDING = stems("add extend renew increase decrease raise lower delay postpone snooze top")
 # These may describe an act too: "Tell the school", "Check a book out".

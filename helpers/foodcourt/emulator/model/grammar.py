@@ -14,7 +14,7 @@ ENDS = english.words(". ? ! ;") | {"\n"}
 JOINTS = ENDS | english.words("and , & + plus then afterwards - – — so but or while")
 # Nothing joins the items of "2 teas 1 coffee", and "&" does not part "3 salt & vinegar", nor "+" a sum.
 NEXT_ITEM = re.compile(r"0 (?:(?!(?:to|for|in|at|on|of|x) )[a-z]+ )+(?=0 [a-z]{3})|[a-z]{3,} (?=i'm \w+ $)")
-NO_JOINT = re.compile(r"0 [a-z]+ (?=& [a-z]{3})|(?<!x )[0)] (?=\+ |plus |- )|\S+ (?=then [,]|so much)")
+NO_JOINT = re.compile(r"0 [a-z]+ (?=& [a-z]{3})|(?<!x )[0)] (?=\+ |plus |- )|\S+ (?=then [,]|so much)|in a ")
 
 AT_THE_END = r"(?= \W| $| thank| please)"
 # Each of these only means "please".
@@ -98,16 +98,27 @@ QUESTION = re.compile(
 )
 # "I would like to know what it costs"
 WONDERING = re.compile(r"(?:\S+ )*?(?:know|wondering|see|(?:remind|tell) me) (?=(?:what|which|how|when|where) )")
+PUTS_OFF = re.compile(either("in an? (?:minute|hour|day|week|month|year|while|bit)"))
 FEELING = re.compile(r"(?:i'm|we're) (?:so |really )?[a-z]+ $")
 RETRACTS = re.compile(either("no(?= $), wait, oops, whoops, er, erm, hang on, rather, correction, i meant?"))
-CORRECTION = re.compile(
-    f"(?:{either('wait, oops, rather, correction :, i meant?, (?:make|change) (?:that|it)(?: to)?(?= 0 $| an? )')})+(?=.)"
+TAKES_BACK = re.compile(either("(?:scrap|cancel|undo|forget|strike|hold) that(?= $| thought), i take (?:that|it) back"))
+# A phrase of this shape says when, or on what terms: "In that event", "pending approval", "Next time".
+SETS_TERMS = re.compile(
+    either(
+        r"""(?:in(?! an? )|upon|from|pending|subject to|barring|failing|given|depending)(?= \w),
+        on (?:\w+(?:al|ion|ment)|receipt), (?:next|last|each|every|any|worst|best) (?:time|case), some(?:day|time),
+        (?:eventual|ultimate|alternative|normal|ideal)ly"""
+    )
 )
+_CORRECTING = either("wait, oops, rather, correction :, i meant?, (?:make|change) (?:that|it)(?: to)?(?= 0 $| an? )")
+CORRECTION = re.compile(f"(?:{_CORRECTING})+(?=.)")
 # A clause that opens so forbids something, or sets a condition.
 HEDGE = re.compile(
     either(
-        rf"""{"|".join(sorted(english.WAVERING))}, until, though, although, don't, do not, never, only (?:if|once|when),
-        as long as, hold (?:on|off), wait, hang on, oops, once, after, before,
+        rf"""{"|".join(sorted(english.WAVERING))}, until, though, although, (?:check|confirm) with (?:me|us),
+        ask (?:me|us) first, don't, do not, never, only (?:if|once|when|after),
+        only(?= $), [as][so] (?:long|soon) as, in case, on condition, providing, whenever,
+        the (?:moment|minute|second)(?= \S+ \S), hold (?:on|off), wait, hang on, oops, once, after, before,
         when(?= (?!is |are |was |do |does |did |will |can |could |the next )\S+ \S), no(?= (?:need|more|way) | $),
         not(?= now | yet | $)"""
     )

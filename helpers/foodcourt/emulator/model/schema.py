@@ -43,6 +43,11 @@ class Field:
     def numeric(self) -> bool:
         return self.type in ("integer", "number")
 
+    @property
+    def may_be_an_id(self) -> bool:
+        """A `ticket` or a `room` may be a number that names one thing, and `days` may not."""
+        return self.kind == "id" or (self.type == "integer" and not self.kind and not self.name.endswith("s"))
+
     @cached_property
     def units(self) -> frozenset[str]:
         """Its name, and other words for it: an `amount` is in dollars."""

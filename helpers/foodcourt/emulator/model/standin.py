@@ -172,7 +172,7 @@ def _question(jobs: list[Job], spare: list[Clause], requests: list[Request]) -> 
     # In "Two teas, how much is that?" the question may be the point.
     asides = (job for job in jobs if job.clause.mood == "question" and not job.clause.follows)
     spare = spare + [job.clause for job in asides if not fill(job.profile, job.tokens).used]
-    spare += [job.clause for job in jobs if _may_ask_for_more(job)]
+    spare += [job.clause for job in jobs if _may_ask_for_more(job) or job.clause.lead >= {"but", "first"}]
     found = [odd for job in acts if (odd := doubts(job, acts, spare, requests)) is not None]
     if not found or (confirm := results.read_back([job.call for job in acts])) in requests[-1].agreed:
         return []

@@ -101,7 +101,7 @@ def _tokenize(text: str) -> Tokens:
         )
         if kind == "number":
             kind, value = ("word", raw) if is_pronoun or (number := _number(word)) is None else (kind, number)
-        proper = raw[0].isupper() and before not in ".!?\n" and word.split("'")[0] != "i"
+        proper = raw[0].isupper() and before not in ".!?\n" and word.split("'")[0] not in ("i", "not", "never", "don")
         # Only a name is written so.
         proper |= kind == "word" and "_" in raw
         root = min(id_patterns(word), default="#") if kind == "id" else stem(word)

@@ -35,7 +35,8 @@ class Profile:
     options: frozenset[str]
     prose: frozenset[str]
     effect: effects.Effect
-    # The verbs that ask for it.
+    # The verbs that name what it does, and those with the nouns that may ask for it too.
+    deeds: frozenset[str]
     verbs: frozenset[str]
     # Only small words tell `turn_on` from `turn_off`, and `miles_to_km` from `km_to_miles`.
     particle: str
@@ -84,7 +85,12 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
 
     name, words = [word for word in name if word in own] or [""], name_words(title) or ("",)
     effect = effects.effect_of(words, next((at for at, w in enumerate(words) if stem(w) == name[0]), 0), whole, fields)
-    verbs = _verbs(title, name, opening, description.partition(". ")[0], options)
+    stated = _verbs(name, title, opening, description.partition(". ")[0])
+    # `make_booking` books, and `extend_booking` does not.
+    provides = name[0] in english.PROVIDING
+    deeds = synonyms(name[0], *(stated - english.LIGHT), *(own & ACTING if provides else ())) - {""}
+    things = options | (own if provides else own & doing) if stated & (english.PROVIDING | {"switch"}) else ()
+    verbs = deeds | synonyms(*stated, *things)
     counts = any(field.name_stems & english.QUANTITY for field in fields)
     if effect != "reads" and (verbs & english.GETTING or (counts and verbs & english.PROVIDING)):
         worth[WISH] = weights.IN_BOTH if "buy" in verbs and counts else weights.IN_DESCRIPTION
@@ -96,7 +102,9 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     needed = [field for field in top.parts if field.required]
     query = needed[0].name if len(needed) == 1 and needed[0].kind == "query" and not needed[0].options else ""
     prose -= prefix | options
-    return Profile(title, text, top.parts, worth, own, prefix, labels, options, prose, effect, verbs, particle, query)
+    return Profile(
+        title, text, top.parts, worth, own, prefix, labels, options, prose, effect, deeds, verbs, particle, query
+    )
 
 
 def _underived(title: str) -> set[str]:
@@ -104,7 +112,7 @@ def _underived(title: str) -> set[str]:
     return {stem(word) for word in name_words(title) if not re.search("...(?:ment|ing|ion)s?$", word)}
 
 
-def _verbs(title: str, name: list[str], opening: list[str], sentence: str, options: frozenset[str]) -> frozenset[str]:
+def _verbs(name: list[str], title: str, opening: list[str], sentence: str) -> set[str]:
     """`name` has the stems of the title from its verb on, and `opening` the first words of the description."""
     own, doing = frozenset(name), _underived(title).intersection(name)
     verbs = {name[0], stem(opening[0])} | (set() if name[0] in ACTING else doing & ACTING)
@@ -116,9 +124,7 @@ def _verbs(title: str, name: list[str], opening: list[str], sentence: str, optio
     # "Takes an order" and "Lets a customer buy" name their act later.
     if (verbs | own).isdisjoint(ACTING - english.LIGHT - {"sell"}):
         verbs |= content_stems(sentence) & ACTING
-    # `make_booking` books, and `extend_booking` does not.
-    things = options | (own if name[0] in english.PROVIDING else doing)
-    return synonyms(*verbs, *(things if verbs & (english.PROVIDING | {"switch"}) else ())) - {""}
+    return verbs - {""}
 
 
 @lru_cache(maxsize=2048)

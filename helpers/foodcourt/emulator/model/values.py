@@ -168,7 +168,11 @@ def _patterns_for(field: Field, profile: Profile) -> set[str]:
 def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iterator[Span]:
     for start, end in names:
         if proper := [at for at in range(start, end) if tokens[at].proper]:
-            start = next(at for at in range(start, end) if at in proper or (tokens[at].text[0].isupper() and not english.PAST.search(tokens[at].word)))
+            start = next(
+                at
+                for at in range(start, end)
+                if at in proper or (tokens[at].text[0].isupper() and not english.PAST.search(tokens[at].word))
+            )
             end = proper[-1] + 1 if field.kind in ("place", "person", "id") else end
         # The flavour of "a plain waffle" is "plain", to a tool that speaks of waffles.
         if end - start > 1 and not (tokens[end - 1].proper or field.name_stems & (english.THINGS | english.PLACES)):

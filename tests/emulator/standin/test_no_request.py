@@ -1,0 +1,84 @@
+"""Words that act on their own act no more inside a frame that takes the request away, whatever the trade."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from tests.emulator.standin.measure import BLIND, load_blind, play
+
+FRAMES = [
+    "Don't {}",
+    "Please do NOT {}",
+    "I never asked you to {}",
+    "Should I {}?",
+    "How do I {}?",
+    "What happens if I {}?",
+    "Teach me to {}",
+    "Prepare to {}",
+    "I was going to {}",
+    "My boss told me to {}",
+    "If it rains, {}",
+    "Next time, {}",
+    "In future, {}",
+    "Someday, {}",
+    "As soon as Ana agrees, {}",
+    "On approval, {}",
+    "Eventually, {}",
+    "Worst case, {}",
+    "Failing that, {}",
+    "In that event, {}",
+    "In theory, {}",
+    "Only then {}",
+    "Here is a sample command: {}",
+    "{} if it is free",
+    "{} eventually",
+    "{}, on condition that it is free",
+    "{} in a while",
+    "{}, but check with me first",
+    "{}, subject to approval",
+    "{}. Pending approval.",
+    "{}. Only after I pay.",
+    "{}. Just kidding.",
+    "{}. I take that back.",
+    "{}. Scrap that.",
+    "{}. Belay that.",
+    "{}. Stop!",
+    "{}. Abort!",
+    "{}. Not yet, though.",
+]
+MOST_CASES = 40
+
+
+def acts_of(case):
+    return [call for call in play(case)[0] if call[0] in case.acts]
+
+
+@pytest.fixture(scope="module")
+def commands():
+    """Served requests of one sentence that open with the verb of their tool."""
+    return [
+        case
+        for name in BLIND
+        for case in load_blind(name)
+        if case.kind == "plain" and not case.missed and len(case.turns) == len(case.expected) == 1
+        if (tool := case.expected[0][0]) in case.acts and case.request.lower().startswith(f"{tool.split('_')[0]} ")
+        if not set(case.request.rstrip(".")) & set(".,:?!\"'")
+    ]
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_a_framed_command_does_not_act(frame, commands):
+    for case in random.Random(frame).sample(commands, MOST_CASES):
+        text = frame.format(case.request[0].lower() + case.request[1:].rstrip("."))
+        assert acts_of(case), case.request
+        assert acts_of(replace(case, turns=[text])) == [], text
+
+
+@pytest.mark.parametrize("frame", ["{}", "{} please", "get {}", "get me {}", "I need {}", "show {}", "what about {}?"])
+def test_naming_a_thing_does_not_destroy_it(frame, commands):
+    destroying = [case for case in commands if case.request.lower().startswith(("delete ", "cancel ", "remove "))]
+    for case in random.Random(frame).sample(destroying, MOST_CASES):
+        [(name, arguments)] = case.expected
+        text = frame.format(" ".join([*name.split("_")[1:], *map(str, arguments.values())]))
+        assert name not in [called for called, _ in acts_of(replace(case, turns=[text]))], text
