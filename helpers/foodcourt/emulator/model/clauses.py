@@ -189,7 +189,7 @@ def _mood(words: Tokens, verbs: frozenset[str], *, doubts: bool) -> tuple[Mood, 
     takes_object = word_at(rest, 1) in ARTICLES | {"me", "us", "it"} or (has_value and is_mostly_a_verb(first.word))
     takes_object = takes_object and first.word not in STOP | english.ADVERBS
     is_verb = first.kind == "word" and (first.stem in verbs or takes_object or particle in (1, 2))
-    is_verb = is_verb and not (re.search("(?<!br)ing$|[^s]s$", first.word) or english.PAST.search(first.word))
+    is_verb = is_verb and not (re.search("[aeiouy].*ing$|[^s]s$", first.word) or english.PAST.search(first.word))
     if not frame and (_tells(main, commands=is_verb) or (doubts and is_verb)):
         return "remark", words
     if grammar.TAKES.match(shape_of(rest)) and not particle and (frame or word_at(rest, 1) in ("me", "us", "over")):
@@ -214,6 +214,7 @@ def _tells(words: Tokens, *, commands: bool) -> bool:
         )
         is_past = english.PAST.search(token.word) and not token.proper and (at == 1 or not commands)
         has_is = re.fullmatch(f"{re.escape(token.word)}['’]?s", token.text.lower()) and not (commands or token.familiar)
-        if (token.word in english.TELLING and not token.proper) or ((is_past or has_is) and no_noun and words[1:]):
+        is_finite = token.word in english.TELLING or (token.word.endswith("'ll") and following == "be")
+        if (is_finite and not token.proper) or ((is_past or has_is) and no_noun and words[1:]):
             return True
     return word_at(words, 0) in ("it", "there", "you", "your", "my", "our", "thanks", "thank", "someone", "nobody")

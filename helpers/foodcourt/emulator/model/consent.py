@@ -159,9 +159,8 @@ def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
     )
     counts |= bool(later and said & {"many", "some"} and WISH in job.profile.weights and not is_counted(job.tokens))
     # A remark that gave the amount may give the shop too.
-    names_more = (
-        unset and any(token.kind in ("number", "id") for token in taken) and any(token.proper for token in rest)
-    )
+    has_a_name = any(token.proper or (token.text.istitle() and token.word not in english.STOP) for token in rest)
+    names_more = unset and has_a_name and any(token.kind in ("number", "id") for token in taken)
     if wavers or counts or names_more or any(token.stem in settings for token in rest):
         return True
     # How to reach the user changes no order.
@@ -220,6 +219,7 @@ def _is_sound(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field])
     if field.kind in ("text", "query"):
         # "That" and "my wife's name" point at a text, and are not it.
         describes = token.word in english.REFERRING or (before in OWNING and token.text.endswith(("'s", "’s")))
+        describes |= before == "that" and tokens[at - 2].verb and token.stem in profile.prose
         points = token.word == "one" or (used.get(at - 1) is not field and describes)
         return not points and token.word not in ("if", "unless", "but", "only")
     run = [each for each in used if used[each] is field and tokens[each].word not in LINKS]
@@ -243,6 +243,8 @@ def _is_a_name(profile: Profile, tokens: Tokens, at: int, field: Field, length: 
         is_any and field.type == "string" and field.name_stems & english.QUALITIES and re.search("[^su]s$", token.word),
         # In "Create a record for Ana" nothing says that "record" is her firm.
         before in ("a", "an") and not (field.required or token.familiar),
+        # Neither "a brake check" nor one of the tools' choices is a person.
+        field.kind == "person" and "name" not in field.name_stems and (before in ("a", "an") or token.familiar),
         # With no verb to say so, the word after an id is no person.
         field.kind == "person" and at and tokens[at - 1].kind == "id" and not tokens[0].verb,
     )
@@ -277,7 +279,8 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     if token.word in ("one", "ones"):
         counts = token.kind == "number" and any(field.kind == "count" for field in profile.fields)
         counts = counts or word_at(tokens, at + 1) == "of"
-        return (bool(used[at - 1].options) or LISTED in known) if at - 1 in used else not counts
+        is_of_a_sort = at - 1 in used and (used[at - 1].options or used[at - 1].name_stems & english.QUALITIES)
+        return bool(is_of_a_sort or LISTED in known) if at - 1 in used else not counts
     if token.kind == "number":
         return str(token.value) in known and any(field.parts for field in profile.fields)
     if token.kind == "mark":
@@ -304,6 +307,11 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     # "My order" is one that exists already.
     if before.endswith("my ") and token.stem in profile.verbs & ACTING and WISH in profile.weights:
         return False
+    # The sort of thing that the tools deal in goes without saying: "a tofu bao", "put $5 on the meter".
+    ends_a_name = at - 1 in used and used[at - 1].name_stems & english.QUALITIES
+    is_its_sort = ends_a_name or re.search("(?:on|in|at|to|for|from) (?:the|my|our) $", before)
+    if token.topical and is_its_sort and token.stem not in english.VERBS | english.VAGUE | english.PERIODS:
+        return True
     # Any plain words may say whom a thing is for, and one may say what an id like the example stands for.
     is_plain = token.kind in ("word", "ordinal") and token.word not in english.STOP and token.stem not in english.VAGUE
     is_plain = is_plain and not (token.familiar or token.proper or token.verb or token.stem in english.PERIODS)

@@ -81,14 +81,15 @@ WAVERING = words(
 )
 # So do these, after the request.
 SECOND_THOUGHTS = words("wait but or want sure mind mean meant think thought decide decided would same too also")
-SECOND_THOUGHTS |= words("when once yet until though although")
+SECOND_THOUGHTS |= words("when once yet until though although forget")
 RETRACTING = words("no sorry actually mind")
 ONCE_MORE = words("again another more same too also")
 # These are no part of a name, and leave a request as it is.
 ASIDES = words(
     """single kind kinds sir mate boss chef altogether buddy dude bro man guys lol quick quickly immediately right
     straight both towards ending starting worth between thanks full whole entire unit units eating one ones through
-    delivered needed system records says against lot entirely money number customer account we're going ends there'll"""
+    delivered sent needed system records says against lot entirely money number customer account we're going ends
+    there'll"""
 )
 FILLER = HARMLESS - words("very only too") | ASIDES | words("new all")
 # These are no part of a name either, but may matter.
@@ -148,7 +149,7 @@ ACTING = PROVIDING | stems(
 )
 # A tool that takes note is told things, and not asked: "I ran 5 km".
 NOTING = stems("log record mark report")
-TAKING = stems("withdraw remove delete drop clear cancel order buy borrow collect download unsubscribe")
+TAKING = stems("withdraw remove delete drop clear cancel return order buy borrow collect download unsubscribe")
 PLACING = stems("put make set add mark pop stick")
 MOVING = stems("move transfer pay deposit copy switch change share forward")
 ADDING = stems("add extend renew increase decrease raise lower delay postpone snooze top")
@@ -203,10 +204,10 @@ ROLES = table(
     in at near: restaurant venue city location place country town region room timezone folder target to language repo
     colour color namespace environment project branch merchant shop store vendor; by: author artist director by due
     deadline factor divisor; with: attendee participant person contact with therapist stylist instructor teacher tutor
-    trainer doctor dentist technician; for: name recipient guest customer student patient people party size duration
-    passenger; under below within up max: max maximum name; over above least: min minimum; on about regarding mention
-    mentions mentioning: topic subject query title; called named titled: name title label; saying says that: message
-    body text content; top first last next: limit max count; i'm am this: name customer guest"""
+    trainer doctor dentist technician topping sauce; for: name recipient guest customer student patient people party
+    size duration passenger; under below within up max: max maximum name; over above least: min minimum; on about
+    regarding mention mentions mentioning: topic subject query title; called named titled: name title label; saying says
+    that: message body text content; top first last next: limit max count; i'm am this: name customer guest"""
 )
 # Other words for an enum's value, or for a number's unit.
 ALIASES = table(

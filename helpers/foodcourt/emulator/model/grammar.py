@@ -60,7 +60,7 @@ WANT = either(
 CHOOSING = "(?:have|take|get|go|do|try|grab|order|book|pay|buy|rent|hire|reserve|need)"
 BEFORE_A_VERB = either(
     rf"""(?:can|could|may|might) (?:i|we), (?:can|could|would|will) (?:you|someone)(?: mind| be able to)?,
-    let(?: me| us)?, (?:can|could) the \w+(?= \w+ (?:me|us) ),
+    let(?: me| us)?, (?:can|could) the \w+(?= \w+ (?:me|us) | start | make ),
     (?:(?:i|we|he|she)'ll|(?:i|we|my \w+) will|(?:i'm )?going(?: to)?)(?= {SOFTLY}{CHOOSING}), lemme,
     any chance (?:i|we|you) could, is it possible to, help me, you (?:can|may), feel free to,
     i'm (?:here|ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we) (?:have|got) to,
@@ -142,6 +142,8 @@ _IMPLIED = {
     r"0 (?:squared|to the power|% of)": "calculate",
     r"(?:days?|weeks?|time) off": "leave",
     r"(?:more|extra|another) (?:0 )?(?:time|minute|hour|day|night|week|month)": "extend",
+    r"change (?:the|its) name": "rename",
+    r"(?:switch|turn) on ": "activate enable",
     r"money back": "refund",
     r"(?:me|know) about|^who (?!are you)": "info",
     r"0 away from 0": "subtract",

@@ -59,6 +59,7 @@ def _is_no_noun(tokens: Tokens, at: int) -> bool:
     ):
         return True
     has_subject = at and tokens[at - 1].text.istitle() and not (before in STOP or tokens[at - 1].verb)
+    has_subject = has_subject and tokens[at - 1].kind != "number"
     is_last = following in STOP or following in ",."
     return bool(before == "how" or (has_subject and word.endswith(("ing", "ed"))) or (is_last and NO_NOUN.search(word)))
 

@@ -23,7 +23,8 @@ def respelled(tokens: Tokens, profiles: Profiles) -> Tokens:
         root = meant if meant and not token.proper else token.stem
         if root != token.stem or token.text == f"{familiar.get(root)}s":
             token = token._replace(text=familiar.get(root, token.text), word=familiar.get(root, root), stem=root)
-        return token._replace(familiar=True) if root in familiar else token
+        is_topical = root not in familiar and any(root in profile.spoken_of for profile in profiles)
+        return token._replace(familiar=root in familiar, topical=is_topical)
 
     return tuple(mended(t) if t.kind in ("word", "id") and t.word not in STOP else t for t in tokens)
 

@@ -68,6 +68,8 @@ class Token(NamedTuple):
     verb: bool = False
     # The tools spell it themselves, in an enum or an example.
     familiar: bool = False
+    # Some tool on offer speaks of it: it is the sort of thing that they deal in, and not the name of one.
+    topical: bool = False
 
 
 Tokens = tuple[Token, ...]

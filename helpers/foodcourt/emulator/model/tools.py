@@ -34,6 +34,8 @@ class Profile:
     labels: frozenset[str]
     options: frozenset[str]
     prose: frozenset[str]
+    # The words of its name and description, with no synonyms.
+    spoken_of: frozenset[str]
     effect: effects.Effect
     # The verbs that name what it does, and those with the nouns that may ask for it too.
     deeds: frozenset[str]
@@ -95,6 +97,7 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     if effect != "reads" and (verbs & english.GETTING or (counts and verbs & english.PROVIDING)):
         worth[WISH] = weights.IN_BOTH if "buy" in verbs and counts else weights.IN_DESCRIPTION
 
+    spoken_of = own | parameters | content_stems(EXAMPLE.sub(" ", description))
     prose = content_stems(EXAMPLE.sub(" ", f"{description} . {notes}"))
     prose |= synonyms(*own, *described, *parameters) - described
     prose |= english.stems("permanently forever") if effects.WARNING.search(whole) else frozenset()
@@ -103,7 +106,21 @@ def _profile(title: str, text: str, schema: bytes) -> Profile:
     query = needed[0].name if len(needed) == 1 and needed[0].kind == "query" and not needed[0].options else ""
     prose -= prefix | options
     return Profile(
-        title, text, top.parts, worth, own, prefix, labels, options, prose, effect, deeds, verbs, particle, query
+        title,
+        text,
+        top.parts,
+        worth,
+        own,
+        prefix,
+        labels,
+        options,
+        prose,
+        spoken_of,
+        effect,
+        deeds,
+        verbs,
+        particle,
+        query,
     )
 
 

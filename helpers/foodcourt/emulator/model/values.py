@@ -10,7 +10,7 @@ from foodcourt.emulator.model.english import ALIASES, ROLES, STOP, content_stems
 from foodcourt.emulator.model.forms import as_expression, as_form
 from foodcourt.emulator.model.names import Names, is_measure
 from foodcourt.emulator.model.schema import Field
-from foodcourt.emulator.model.tokens import LONGEST_TEXT, MONTH, Tokens, shape_of, text_of, word_at, words_of
+from foodcourt.emulator.model.tokens import LONGEST_TEXT, MONTH, Token, Tokens, shape_of, text_of, word_at, words_of
 from foodcourt.emulator.model.tools import WISH, Profile, sorts_in
 
 OPENS_TEXT = english.words(": saying says that about to called named titled because for mention mentions mentioning")
@@ -83,6 +83,8 @@ def _options(field: Field, tokens: Tokens) -> Iterator[Span]:
                 # "On" and "merge" are often just words, and 3 just a number.
                 is_a_word = token.kind == "number" or token.verb or (end - at == 1 and token.text in STOP)
                 score = weights.BY_FORM if found[1] and not is_a_word else weights.PLAUSIBLE
+                # Of two mentions, the one with a capital may be part of a name.
+                score -= weights.TIE_BREAK * token.proper
                 yield Span(at, end, found[0], score + weights.TIE_BREAK * (end - at))
 
 
@@ -175,8 +177,8 @@ def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
             )
             end = proper[-1] + 1 if field.kind in ("place", "person", "id") else end
         # The flavour of "a plain waffle" is "plain", to a tool that speaks of waffles.
-        if end - start > 1 and not (tokens[end - 1].proper or field.name_stems & (english.THINGS | english.PLACES)):
-            end -= tokens[end - 1].stem in (profile.prose | profile.own) - field.name_stems
+        while end - start > 1 and _is_its_sort(tokens[end - 1], field, profile):
+            end -= 1
         before = shape_of(tokens[max(start - 2, 0) : start])
         # A number is part of "9C", and of "Terminal 2".
         start -= before.endswith("0 ") and (not tokens[start].gap or field.kind == "address")
@@ -186,6 +188,7 @@ def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
         if any(token.kind == "word" and token.word not in STOP for token in tokens[end : end + 1]):
             text = re.sub("['’]s$", "", text)
         score = weights.OPENED if proper or any(token.familiar for token in tokens[start:end]) else weights.PLAIN
+        score -= 2 * weights.TIE_BREAK * (score == weights.PLAIN and all(t.topical for t in tokens[start:end]))
         is_for_someone = before in ("for my ", "for our ", "for the ") and score == weights.PLAIN and not field.kind
         if field.kind == "person":
             # Whoever writes one name with a capital writes a person's so.
@@ -206,6 +209,14 @@ def _names(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iter
             if code.kind == "id" and not (code.familiar or is_taken):
                 score = max(score, weights.SURE) + weights.TIE_BREAK
                 yield Span(start, end + 1, text_of(tokens[start : end + 1]), score)
+
+
+def _is_its_sort(token: Token, field: Field, profile: Profile) -> bool:
+    if token.proper or field.name_stems & english.THINGS or token.stem in field.name_stems:
+        return False
+    if field.name_stems & english.PLACES:
+        return token.topical and token.stem not in english.PLACES
+    return token.topical or token.stem in profile.prose | profile.own
 
 
 def _texts(field: Field, tokens: Tokens, names: Names, profile: Profile) -> Iterator[Span]:
