@@ -10,6 +10,7 @@ from foodcourt.emulator.model.tools import EXAMPLE, Profile, synonyms
 
 NO_NAMES = STOP | english.ASIDES | english.ADVERBS | english.WAVERING | english.TELLING | english.SUPERLATIVES.keys()
 NO_NAMES |= english.words("everything info someone somebody anyone nobody everyone everybody different bit")
+NO_SUBJECTS = STOP | english.SMALL_TALK
 # A name, in the letters of `_letter`: "Bank of Ghana", "Hotel Adler", "green tea", "salt & vinegar".
 NAME = re.compile(r"(?:T?N(?:[o&]+(?=N)|T)?|(?:a(?=n(?!n)))?n(?:&(?=n)|t*))+")
 # At the end of a name, these are said of the thing: "Is the soup safe for me?"
@@ -58,8 +59,8 @@ def _is_no_noun(tokens: Tokens, at: int) -> bool:
         before in ("", "i", "we", "you", "don't", "not") or following in ("me", "us")
     ):
         return True
-    has_subject = at and tokens[at - 1].text.istitle() and not (before in STOP or tokens[at - 1].verb)
-    has_subject = has_subject and tokens[at - 1].kind != "number"
+    has_subject = at and tokens[at - 1].kind != "number" and tokens[at - 1].text.istitle() and not tokens[at - 1].verb
+    has_subject = has_subject and before not in NO_SUBJECTS
     is_last = following in STOP or following in ",."
     return bool(before == "how" or (has_subject and word.endswith(("ing", "ed"))) or (is_last and NO_NOUN.search(word)))
 

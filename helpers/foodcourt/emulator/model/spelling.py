@@ -16,22 +16,23 @@ MOST_OPTIONS, SHORTEST_SLIP, LONG_WORD, FIRST_WORDS = 20, 4, 8, 80
 
 @lru_cache(maxsize=256)
 def respelled(tokens: Tokens, profiles: Profiles) -> Tokens:
-    familiar, slips = _vocabulary(profiles)
+    familiar, topical, slips = _vocabulary(profiles)
 
     def mended(token: Token) -> Token:
         meant = slips.get(token.stem) or slips.get(token.word) or slips.get(token.word.removesuffix("e"))
         root = meant if meant and not token.proper else token.stem
         if root != token.stem or token.text == f"{familiar.get(root)}s":
             token = token._replace(text=familiar.get(root, token.text), word=familiar.get(root, root), stem=root)
-        is_topical = root not in familiar and any(root in profile.spoken_of for profile in profiles)
-        return token._replace(familiar=root in familiar, topical=is_topical)
+        if root in familiar:
+            return token._replace(familiar=True)
+        return token._replace(topical=True) if root in topical else token
 
     return tuple(mended(t) if t.kind in ("word", "id") and t.word not in STOP else t for t in tokens)
 
 
 @lru_cache(maxsize=64)
-def _vocabulary(profiles: Profiles) -> tuple[dict[str, str], dict[str, str]]:
-    """The familiar words by their stems: those of enums, examples and twins' sides. And what each slip stands for."""
+def _vocabulary(profiles: Profiles) -> tuple[dict[str, str], set[str], dict[str, str]]:
+    """The familiar words by stem (of enums, examples and twins' sides), the topical ones, and what each slip means."""
     fields, sharing = [field for p in profiles for field in p.fields], Counter(p.own for p in profiles)
     sides = [sorted(profile.prefix) for profile in profiles if sharing[profile.own] > 1]
     spelled = str([sides, [(field.options[:MOST_OPTIONS], EXAMPLES.findall(field.description)) for field in fields]])
@@ -45,7 +46,8 @@ def _vocabulary(profiles: Profiles) -> tuple[dict[str, str], dict[str, str]]:
     slips = {slip: word for slip, word in slips.items() if len(slip) >= SHORTEST_SLIP and not {slip} & known}
     real = VERBS.union(*(profile.options for profile in profiles))
     patterns = {word: word for profile in profiles for word in profile.weights if word.endswith("#")}
-    return familiar | patterns, {slip: slips[slip] for slip in slips.keys() - real}
+    topical = {word for profile in profiles for word in profile.spoken_of}
+    return familiar | patterns, topical, {slip: slips[slip] for slip in slips.keys() - real}
 
 
 def _slips(word: str, *, by_ear: bool) -> Iterator[str]:
