@@ -30,7 +30,17 @@ len(stacks)
 AGENT_NEVER_COMES = """
 import foodcourt.cloud.google
 foodcourt.cloud.google.PATIENCE_MINUTES = 0
-on_managed_agent(order)
+{}
+runs["managed agent"]
+"""
+ORDER_AFTER_CLEAN_UP = """
+from foodcourt.views.comparison import EveryStackView
+
+box = EveryStackView(stacks, [])
+text, send = box.widget().children[0].children[:2]
+text.value = "Order a kake udon."
+send.click()
+[run.stack for run in box.runs if isinstance(run, Missing) and run.reason.startswith("If Clean up has run")]
 """
 
 
@@ -53,9 +63,11 @@ def test_an_account_closed_to_agents_classic_compares_the_other_four_fairly():
         notebook, "remove(aws, court.name(label))"
     ).source += '\naws.client("cloudformation").describe_stacks()["Stacks"]'
     cell_with(notebook, "compare_stacks(stacks").source += ASK_EVERY_STACK
-    notebook.cells.append(nbformat.v4.new_code_cell(AGENT_NEVER_COMES))
+    never_comes = AGENT_NEVER_COMES.format(cell_with(notebook, "def on_managed_agent").source)
+    notebook.cells += map(nbformat.v4.new_code_cell, (ORDER_AFTER_CLEAN_UP, never_comes))
     notebook = execute(notebook)
     assert shown_by(notebook, "compare_stacks(stacks") == "4"
+    assert shown_by(notebook, "send.click()") == "['AgentCore', 'Managed Agent']"
     assert shown_by(notebook, "PATIENCE_MINUTES").startswith("Missing(stack='Managed Agent'")
     lines = shown_by(notebook, "chart(runs)").splitlines()
     assert lines.pop(2) == "Action Group. Missing: closed to this account"

@@ -113,6 +113,16 @@ def test_an_unwritten_exercise_is_named_as_one():
     assert "an exercise that is not written yet" in shown and "NotImplementedError" not in shown
 
 
+def test_an_agent_that_is_gone_is_put_down_to_the_clean_up(account):
+    def ask(words, session_id):
+        ids = {"agentId": "GONE123456", "agentAliasId": "TSTALIASID", "sessionId": session_id}
+        return list(account.client("bedrock-agent-runtime").invoke_agent(inputText=words, **ids)["completion"])
+
+    shown = send(counter(ask), "Hello.")
+    assert "If Clean up has run" in shown and "resourceNotFoundException" in shown
+    assert "Clean up" not in send(counter(lambda words: {}[words]), "Hello.")
+
+
 def test_it_sees_the_cooking_after_the_kitchens_cell_is_run_again(kitchen, monkeypatch):
     notebook = SimpleNamespace(user_ns={"kitchen": kitchen})
     monkeypatch.setattr("foodcourt.views.counter.notebook_shell", lambda: notebook)

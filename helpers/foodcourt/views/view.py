@@ -17,6 +17,13 @@ SHADE = "rgba(128,128,128,0.12)"
 CELL = f"text-align:left;vertical-align:top;padding:4px 10px;border-bottom:{LINE};max-width:none"
 
 
+def _is_not_found(error: BaseException) -> bool:
+    """Whether AWS or Google said so. It goes by attributes, since importing their SDKs takes long."""
+    response = getattr(error, "response", None)
+    code = response.get("Error", {}).get("Code") if isinstance(response, dict) else None
+    return str(code).lower() == "resourcenotfoundexception" or getattr(error, "status_code", None) == 404
+
+
 def notebook_shell() -> Any:
     """IPython's shell when this process is a notebook's kernel, else None."""
     ipython = sys.modules.get("IPython")
@@ -125,7 +132,14 @@ class LiveView(View):
         except (Exception, KeyboardInterrupt) as error:
             if isinstance(error, NotImplementedError) and not error.args:
                 return tr("This needs an exercise that is not written yet. Write it, run its cell, and try again.")
-            return clip(f"{type(error).__name__}: {error}", 2000)
+            told = clip(f"{type(error).__name__}: {error}", 2000)
+            if _is_not_found(error):
+                hint = tr(
+                    "If Clean up has run, it deleted this. Select this cell, choose Run > Run All Above Selected Cell, "
+                    "then run this one again."
+                )
+                return f"{hint}\n{told}"
+            return told
         return ""
 
     def display(self) -> None:
