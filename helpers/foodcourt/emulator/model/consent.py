@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from foodcourt.emulator.model import english, grammar
 from foodcourt.emulator.model.clauses import Clause, after, is_counted
@@ -101,7 +101,14 @@ def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list
     # An earlier result's text is hardly the one to write now.
     texts = (job.arguments[f.name] for f in borrowed if f.kind == "text" and not (f.options or "title" in f.name))
     is_old = any(all(str(text) not in request.text for request in requests) for text in texts)
-    return bool((borrowed and not points_back) or shares or uncounted or describes or is_old)
+    # "A different room" is anything but the one that was spoken of.
+    is_other = any(
+        token.word in ("different", "other", "another") and following.stem in f.name_stems
+        for f in borrowed
+        if f.kind == "id"
+        for token, following in pairwise(job.tokens)
+    )
+    return bool((borrowed and not points_back) or is_other or shares or uncounted or describes or is_old)
 
 
 def was_just_done(job: Job, requests: list[Request]) -> bool:

@@ -189,8 +189,8 @@ KINDS = table(
     description reason summary task subject title feedback; place: city location place destination origin country town
     region station airport timezone; person: name person user guest customer recipient author artist assignee owner
     contact attendee student patient employee payee member passenger child driver donor therapist stylist instructor
-    teacher tutor trainer doctor dentist; count: quantity count qty number num amount portions servings copies limit
-    results"""
+    teacher tutor trainer doctor dentist barber; count: quantity count qty number num amount portions servings
+    copies limit results"""
 )
 PLACES = KINDS["place"] | stems("room hall office")
 QUALITIES = stems("flavour flavor filling topping colour color scent")
@@ -204,10 +204,11 @@ ROLES = table(
     in at near: restaurant venue city location place country town region room timezone folder target to language repo
     colour color namespace environment project branch merchant shop store vendor; by: author artist director by due
     deadline factor divisor; with: attendee participant person contact with therapist stylist instructor teacher tutor
-    trainer doctor dentist technician topping sauce; for: name recipient guest customer student patient people party
-    size duration passenger; under below within up max: max maximum name; over above least: min minimum; on about
-    regarding mention mentions mentioning: topic subject query title; called named titled: name title label; saying says
-    that: message body text content; top first last next: limit max count; i'm am this: name customer guest"""
+    trainer doctor dentist barber technician topping sauce; for: name recipient guest customer student patient
+    people party size duration passenger; under below within up max: max maximum name; over above least: min minimum; on
+    about regarding mention mentions mentioning: topic subject query title; called named titled: name title label;
+    saying says that: message body text content; top first last next: limit max count; i'm am this: name customer
+    guest"""
 )
 # Other words for an enum's value, or for a number's unit.
 ALIASES = table(

@@ -63,7 +63,7 @@ BEFORE_A_VERB = either(
     let(?: me| us)?, (?:can|could) the \w+(?= \w+ (?:me|us) | start | make ),
     (?:(?:i|we|he|she)'ll|(?:i|we|my \w+) will|(?:i'm )?going(?: to)?)(?= {SOFTLY}{CHOOSING}), lemme,
     any chance (?:i|we|you) could, is it possible to, help me, you (?:can|may), feel free to,
-    i'm (?:here|ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we) (?:have|got) to,
+    (?:i'm|we're) (?:here|ready|looking|hoping|trying) to, (?:i )?gotta, (?:i|we) (?:have|got) to,
     (?:i was wondering|i wonder) if (?:you|i) could, mind(?= \w+ing), have the \w+(?= start| get| make),
     (?:(?:i|we) )?could(?= go for| do with), (?:we're|i'm)(?= going with| looking for), {WANT}(?:you )?to, go ahead and,
     (?:ask|tell|get) the \w+ to"""
@@ -93,7 +93,7 @@ QUESTION = re.compile(
     either(
         """what, when, where, which, who, whose, why, how, is, are, was, were, does, did, has, should, shall, would,
         will, can, could, isn't, didn't, wasn't, (?:got )?any, anything,
-        (?:do|have|had|am|don't|must|may) (?:i|we|you|they|my|the|people)"""
+        (?:do|have|had|am|don't|must|may) (?:i|we|you|they|my|the|people), have(?= _ (?:and _ )?\\w+ed )"""
     )
 )
 # "I would like to know what it costs"

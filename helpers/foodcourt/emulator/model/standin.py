@@ -173,6 +173,9 @@ def _question(jobs: list[Job], spare: list[Clause], requests: list[Request]) -> 
     asides = (job for job in jobs if job.clause.mood == "question" and not job.clause.follows)
     spare = spare + [job.clause for job in asides if not fill(job.profile, job.tokens).used]
     spare += [job.clause for job in jobs if _may_ask_for_more(job) or job.clause.lead >= {"but", "first"}]
+    # "Save it, and tag it red" gives the act one more value.
+    unset = {word for job in acts for f in job.profile.fields if f.name not in job.arguments for word in f.name_stems}
+    spare += [job.clause for job in jobs if not job.profile.acts and job.clause.verb in unset - english.READING]
     found = [odd for job in acts if (odd := doubts(job, acts, spare, requests)) is not None]
     if not found or (confirm := results.read_back([job.call for job in acts])) in requests[-1].agreed:
         return []

@@ -24,7 +24,7 @@ FORMS = {
         | (?:{MONTH}\ {DAY} | {DAY}\ (?:of\ )?{MONTH})(?:,?\ \d{{4}})?
         | (?:next\ )?(?:mon|tues|wednes|thurs|fri|satur|sun)day)(?:['’]s)?\b""",
     "time": rf"(?:(?:\d\d?(?::\d\d)?|{SMALL})\ ?(?:[ap]m|o'clock) | \d\d?:\d\d | noon | midnight)\b",
-    "phone": r"\+\d[\d -]{6,16}\d | \d{3}-(?:\d{3,4}-)?\d{4}\b(?!-)",
+    "phone": r"\+\d[\d -]{6,16}\d | 0\d{9,10}\b | \d{3}-(?:\d{3,4}-)?\d{4}\b(?!-)",
     "address": r"\d+(?-i:(?:\ [A-Z]\w+){1,3})\ (?:road|rd|street|st|lane|avenue|ave|drive|way|square|close|place)\b",
     "number": rf"""(?:(?<![\w)])[-−])?(?:\d{{1,3}}(?:,\d{{3}})+|\d{{1,30}})(?:\.\d+)?
           (?:(?=(?-i:k?[gm]|[cm]m|ml|[gG][bB]|lbs?|mins?|h|x|C|F)\b|-[a-z]{{3}})|(?!\w|\.\d|-\d+-\d|/\d*[a-z]+[.\d]))
@@ -47,7 +47,7 @@ SAME_AS |= {"u": "you", "r": "are", "im": "i'm", "ive": "i've", "qty": "quantity
 SAME_AS |= {"hav": "have", "hw": "how", "cn": "can", "wat": "what", "ur": "your", "toward": "towards"}
 SAME_AS |= {"w/": "with", "w": "with", "n": "and", "w/o": "without", "due to": "because"}
 SAME_AS |= {"thnks": "thanks", "thanx": "thanks", "ad": "add", "thru": "through", "rn": "now", "stil": "still"}
-SAME_AS |= {"cna": "can", "yuo": "you", "thnaks": "thanks", "teh": "the", "adn": "and"}
+SAME_AS |= {"cna": "can", "yuo": "you", "thnaks": "thanks", "teh": "the", "adn": "and", "ty": "thanks"}
 SAME_AS |= {f"{word}s": word for word in ("what", "how", "where", "who", "that", "there", "let")}
 SAME_AS |= {f"{word}nt": f"{word}n't" for word in ("do", "does", "did", "is", "was", "ca", "wo", "has", "have")}
 AMOUNTS = {"dozen": 12, "a dozen": 12, "half a dozen": 6, "a couple": 2, "a pair": 2, "half a": 0.5, "half an": 0.5}
