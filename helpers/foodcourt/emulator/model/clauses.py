@@ -91,7 +91,8 @@ def with_plain_courtesy(tokens: Tokens) -> Tokens:
 # Each turn reads the earlier messages again. No caller changes a clause.
 @lru_cache(maxsize=256)
 def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
-    verbs = VERBS.union(*(profile.verbs - (profile.options - profile.own) for profile in profiles if profile.acts))
+    acting = {verb for p in profiles if p.acts for verb in p.verbs - (p.options - p.own)}
+    verbs, looking = VERBS | acting, english.READING - (acting - english.LIGHT)
     pieces = list(pieces_of(with_plain_courtesy(tokens)))
     pieces[MOST_PIECES:] = [sum(pieces[MOST_PIECES:], ())] if pieces[MOST_PIECES:] else []
     clauses: list[Clause] = []
@@ -119,7 +120,8 @@ def clauses_in(tokens: Tokens, profiles: Profiles = ()) -> list[Clause]:
         # The "my" of "Show the price and my points" opens no sentence.
         if commands_more and mood == "remark" and words[0].word in ARTICLES and not _tells(words[1:], commands=False):
             mood = "fragment"
-        if last and last.verb not in english.READING and asked and grammar.TAKES_BACK.match(shape_of(words)):
+        # After a look-up, "cancel that" is about what was found.
+        if last and last.verb not in looking and asked and grammar.TAKES_BACK.match(shape_of(words)):
             mood, kept = "hedge", words
         clause = Clause(mood, kept, lead | (words_of(words) - words_of(kept)) & {"to"}, stage, at)
         if retracted and (clause.mood == "fragment" or clause.verb in ("make", "chang")):
