@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.emulator.standin.measure import BLIND, load_blind, play
+from tests.emulator.standin.measure import BLIND, Case, load_blind, play, tool
 
 FRAMES = [
     "Don't {}",
@@ -62,7 +62,7 @@ def commands():
         for name in BLIND
         for case in load_blind(name)
         if case.kind == "plain" and not case.missed and len(case.turns) == len(case.expected) == 1
-        if (tool := case.expected[0][0]) in case.acts and case.request.lower().startswith(f"{tool.split('_')[0]} ")
+        if (act := case.expected[0][0]) in case.acts and case.request.lower().startswith(f"{act.split('_')[0]} ")
         if not set(case.request.rstrip(".")) & set(".,:?!\"'")
     ]
 
@@ -82,3 +82,31 @@ def test_naming_a_thing_does_not_destroy_it(frame, commands):
         [(name, arguments)] = case.expected
         text = frame.format(" ".join([*name.split("_")[1:], *map(str, arguments.values())]))
         assert name not in [called for called, _ in acts_of(replace(case, turns=[text]))], text
+
+
+POINTERS = ["ok I'll take them", "I'll have two", "one of those please", "order it"]
+OTHER_THINGS = [
+    "how much for 3 shoyu ramen",
+    "is the miso ramen spicy?",
+    "Shio ramen?",
+    "my friend likes miso ramen",
+    "Should I order a shio ramen?",
+]
+ORDER_ONLY = [tool("place_order(dish: string, quantity: integer) Order some bowls of one dish from the kitchen.")]
+
+
+def cooked_after(*turns):
+    return acts_of(Case(["Order two kitsune udon.", *turns], "no act", ORDER_ONLY, {"place_order"}))
+
+
+@pytest.mark.parametrize("pointer", [*POINTERS, "another one", "two more"])
+@pytest.mark.parametrize("between", OTHER_THINGS)
+def test_a_pointer_does_not_reach_past_a_message_that_was_not_followed(between, pointer):
+    assert cooked_after(between, pointer) == []
+
+
+@pytest.mark.parametrize("between", ["thanks", "not bad", "Wow, fast!"])
+def test_a_reaction_changes_nothing_for_the_next_message(between):
+    for words in [*POINTERS, "same again", "another one", "actually a miso ramen instead"]:
+        assert cooked_after(between, words) == cooked_after(words), words
+    assert cooked_after(between, "same again") == [("place_order", {"dish": "kitsune udon", "quantity": 2})]

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from foodcourt.emulator.model import english, grammar
-from foodcourt.emulator.model.clauses import Clause, after, is_counted
+from foodcourt.emulator.model.clauses import Clause, after, is_counted, is_small_talk
 from foodcourt.emulator.model.completing import Request
 from foodcourt.emulator.model.english import ACTING, ALIASES, ROLES, content_stems, name_words, stem
 from foodcourt.emulator.model.filling import fill
@@ -40,7 +40,7 @@ def doubts(job: Job, acts: list[Job], spare: list[Clause], requests: list[Reques
         corrected or job.rivalled or len(request.text) > LONGEST_TEXT,
         _is_indirect(job) or (job.clause.bare and not _names_a_known_thing(job, requests)),
         _leaves_the_act_unsaid(job),
-        _may_undo_or_repeat(job, acts, borrowed, requests),
+        _may_undo_or_repeat(job, acts, borrowed, requests) or _may_point_elsewhere(job, borrowed, requests),
         _is_guessed(job, acts, borrowed, requests) or _may_share_a_value(job, acts),
     )
     return odd if odd or any(objections) else None
@@ -111,8 +111,24 @@ def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list
     return bool((borrowed and not points_back) or is_other or shares or uncounted or describes or is_old)
 
 
+def _may_point_elsewhere(job: Job, borrowed: list[Field], requests: list[Request]) -> bool:
+    """After a message that led to no call, "it" may be that message's thing, and not an older call's."""
+    since = [] if requests[-1].rounds else list(takewhile(lambda old: not old.rounds, reversed(requests[:-1])))
+    said = content_stems(" ".join(request.text[:LONGEST_TEXT] for request in (*since, requests[-1])))
+    is_older = any(not content_stems(str(job.arguments[f.name])) <= said for f in borrowed if f.kind != "count")
+    return is_older and not all(_only_reacts(old.tokens) for old in since)
+
+
+def _only_reacts(tokens: Tokens) -> bool:
+    """ "Thanks" and "not bad" bring up nothing new, and "Miso ramen?" does."""
+    said = [token for token in tokens if token.kind != "mark"]
+    names = "?" in words_of(tokens) or any(token.kind != "word" or token.familiar or token.proper for token in said)
+    return is_small_talk(tokens) or not (names or said[LONGEST_NAME:])
+
+
 def was_just_done(job: Job, requests: list[Request]) -> bool:
-    before = flat([round_ for old in requests[-2:-1] for round_ in old.rounds])
+    """Whether the last request that led to a call made this act, whatever has been said since."""
+    before = next((flat(old.rounds) for old in reversed(requests[:-1]) if old.rounds), [])
     return any(exchange.call.name == job.profile.name and not exchange.failed for exchange in before)
 
 
