@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import ipywidgets
 import pytest
+from strands import tool
 from strands.hooks import BeforeToolCallEvent
 
 from foodcourt.grading.fixtures import agent_for, says
@@ -121,6 +122,17 @@ def test_an_agent_that_is_gone_is_put_down_to_the_clean_up(account):
     shown = send(counter(ask), "Hello.")
     assert "If Clean up has run" in shown and "resourceNotFoundException" in shown
     assert "Clean up" not in send(counter(lambda words: {}[words]), "Hello.")
+
+
+def test_what_a_tool_finds_gone_is_put_down_to_the_clean_up(account):
+    @tool
+    def search_handbook(question: str) -> str:
+        """Search the handbook."""
+        runtime = account.client("bedrock-agent-runtime")
+        return str(runtime.retrieve(knowledgeBaseId="GONE123456", retrievalQuery={"text": question}))
+
+    assert "If Clean up has run" in send(counter(agent_for(account, [search_handbook])), "Search the handbook for egg.")
+    assert "Clean up" not in send(counter(agent_for(account, kitchen_tools())), "Order a curry udon.")
 
 
 def test_it_sees_the_cooking_after_the_kitchens_cell_is_run_again(kitchen, monkeypatch):

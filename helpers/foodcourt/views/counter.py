@@ -15,7 +15,7 @@ from foodcourt.views.conversation import Conversation
 from foodcourt.views.order_box import ORDERS, OrderBox, invitation
 from foodcourt.views.sequence import Role
 from foodcourt.views.timeline import COLOURS, ERROR, TimelineView, box_style, step_text
-from foodcourt.views.view import LINE, SHADE, LiveView, clip, frame, notebook_shell
+from foodcourt.views.view import LINE, SHADE, LiveView, clean_up_hint, clip, frame, notebook_shell
 
 MAX_TURNS = 20
 MAX_FACTS = 8
@@ -110,6 +110,9 @@ def _returned(timeline: Timeline) -> Iterator[str]:
     results = [(call, result) for call, result in timeline.exchanges() if result]
     if not results:
         yield tr("No tool ran.")
+    # A tool's exception reaches the history only as botocore's words.
+    if any("An error occurred (ResourceNotFoundException)" in result.text for _, result in results):
+        yield clean_up_hint()
     for call, result in results:
         yield tr("Result of {tool}: {result}", tool=call.tool if call else "?", result=step_text(result))
 

@@ -24,6 +24,13 @@ def _is_not_found(error: BaseException) -> bool:
     return str(code).lower() == "resourcenotfoundexception" or getattr(error, "status_code", None) == 404
 
 
+def clean_up_hint() -> str:
+    return tr(
+        "If Clean up has run, it deleted this. Select this cell, choose Run > Run All Above Selected Cell, "
+        "then run this one again."
+    )
+
+
 def notebook_shell() -> Any:
     """IPython's shell when this process is a notebook's kernel, else None."""
     ipython = sys.modules.get("IPython")
@@ -133,13 +140,7 @@ class LiveView(View):
             if isinstance(error, NotImplementedError) and not error.args:
                 return tr("This needs an exercise that is not written yet. Write it, run its cell, and try again.")
             told = clip(f"{type(error).__name__}: {error}", 2000)
-            if _is_not_found(error):
-                hint = tr(
-                    "If Clean up has run, it deleted this. Select this cell, choose Run > Run All Above Selected Cell, "
-                    "then run this one again."
-                )
-                return f"{hint}\n{told}"
-            return told
+            return f"{clean_up_hint()}\n{told}" if _is_not_found(error) else told
         return ""
 
     def display(self) -> None:

@@ -369,6 +369,12 @@ def test_each_suggested_sentence_works(text, tools):
     assert {converse(tools, example)[0][0][0][0] for example in examples} == {each.name for each in tools}
 
 
+def test_a_tool_with_a_prefix_is_suggested_in_the_words_of_its_description():
+    tools = [tool(f"{stall}__get_menu() List the {stall} stall's dishes, with prices.") for stall in ("udon", "ramen")]
+    examples = re.findall("`(.*?)`", converse(tools, "Is there wifi?")[1])
+    assert examples == ["List the udon stall's dishes", "List the ramen stall's dishes"]
+
+
 @pytest.mark.parametrize(
     ("texts", "reply"),
     [

@@ -234,6 +234,8 @@ def _example(profile: Profile, profiles: Profiles, in_korean: bool) -> str | Non
     values = " ".join(map(_sample, needed))
     labelled = ", ".join(f"{' '.join(name_words(field.name))} {_sample(field)}" for field in needed)
     names = (" ".join(name_words(profile.name)), re.split(r"[.,;\n]", profile.description[:100])[0])
+    # `udon__get_menu` makes a poor sentence.
+    names = names[::-1] if profile.prefix else names
     texts = [f"I'd like {values}", *(f"{name} for {values}" for name in names)] if len(needed) in (1, 2) else []
     texts = texts[WISH not in profile.weights :] if len(needed) == 1 or (texts and needed[0].kind == "count") else []
     if in_korean and len(needed) < 3:
