@@ -105,6 +105,19 @@ def test_a_pointer_does_not_reach_past_a_message_that_was_not_followed(between, 
     assert cooked_after(between, pointer) == []
 
 
+@pytest.mark.parametrize(
+    "turns",
+    [
+        "Last time we got 4 curry udon and it was too much. Two of those today, please.",
+        "Last time I had 3 tempura udon and it was way too much. Just the one today, please.",
+        "How much is the shoyu ramen?|I'd like to order that.|Three bowls.",
+        "Hi, can I order?|Three bowls, please.",
+    ],
+)
+def test_the_last_dish_does_not_stand_in_for_one_that_was_not_followed(turns):
+    assert cooked_after(*turns.split("|")) == []
+
+
 @pytest.mark.parametrize("between", ["thanks", "not bad", "Wow, fast!"])
 def test_a_reaction_changes_nothing_for_the_next_message(between):
     for words in [*POINTERS, "same again", "another one", "actually a miso ramen instead"]:

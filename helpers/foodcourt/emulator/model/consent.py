@@ -13,7 +13,7 @@ from foodcourt.emulator.model.names import is_measure
 from foodcourt.emulator.model.requests import Job
 from foodcourt.emulator.model.results import flat
 from foodcourt.emulator.model.schema import Field
-from foodcourt.emulator.model.tokens import LONGEST_TEXT, Token, Tokens, shape_of, word_at, words_of
+from foodcourt.emulator.model.tokens import LONGEST_TEXT, Token, Tokens, shape_of, text_of, word_at, words_of
 from foodcourt.emulator.model.tools import WISH, Profile, topic
 
 # A longer run of words in lower case may well hold something besides the name.
@@ -40,7 +40,7 @@ def doubts(job: Job, acts: list[Job], spare: list[Clause], requests: list[Reques
         corrected or job.rivalled or len(request.text) > LONGEST_TEXT,
         _is_indirect(job) or (job.clause.bare and not _names_a_known_thing(job, requests)),
         _leaves_the_act_unsaid(job),
-        _may_undo_or_repeat(job, acts, borrowed, requests) or _may_point_elsewhere(job, borrowed, requests),
+        _may_undo_or_repeat(job, acts, borrowed, requests) or _may_point_elsewhere(job, spare, requests),
         _is_guessed(job, acts, borrowed, requests) or _may_share_a_value(job, acts),
     )
     return odd if odd or any(objections) else None
@@ -111,12 +111,27 @@ def _is_guessed(job: Job, acts: list[Job], borrowed: list[Field], requests: list
     return bool((borrowed and not points_back) or is_other or shares or uncounted or describes or is_old)
 
 
-def _may_point_elsewhere(job: Job, borrowed: list[Field], requests: list[Request]) -> bool:
-    """After a message that led to no call, "it" may be that message's thing, and not an older call's."""
-    since = [] if requests[-1].rounds else list(takewhile(lambda old: not old.rounds, reversed(requests[:-1])))
-    said = content_stems(" ".join(request.text[:LONGEST_TEXT] for request in (*since, requests[-1])))
-    is_older = any(not content_stems(str(job.arguments[f.name])) <= said for f in borrowed if f.kind != "count")
-    return is_older and not all(_only_reacts(old.tokens) for old in since)
+def _may_point_elsewhere(job: Job, spare: list[Clause], requests: list[Request]) -> bool:
+    """Whether a name comes from an older call, though words that led to no call may have brought up another."""
+    request = requests[-1]
+    since = [old.tokens for old in takewhile(lambda old: not old.rounds, reversed(requests[:-1]))]
+    said = content_stems(" ".join(map(text_of, (*since, request.tokens, *request.answers))))
+    names = (str(job.arguments.get(f.name, "")) for f in job.profile.fields if f.required and f.kind != "count")
+    earlier = [str(exchange.arguments) for old in requests[:-1] for exchange in flat(old.rounds)]
+    is_older = any(not content_stems(name) <= said and any(name in each for each in earlier) for name in names)
+    # "Last time we had four iced teas. Two of those."
+    since += [c.tokens for c in spare if c.position < job.clause.position and _counts_a_thing(c.tokens)]
+    # "Can I order?" "Three."
+    is_unsaid = request.answers and was_just_done(job, requests) and not words_of(request.tokens) & english.ONCE_MORE
+    return is_older and not request.rounds and bool(is_unsaid or not all(map(_only_reacts, since)))
+
+
+def _counts_a_thing(tokens: Tokens) -> bool:
+    """As "4 iced teas" does, and neither "4 is too many" nor "2000 yen"."""
+    return any(
+        count.kind == "number" and all(t.kind == "word" and t.word not in english.FILLER | english.STOP for t in name)
+        for count, *name in zip(tokens, tokens[1:], tokens[2:], strict=False)
+    )
 
 
 def _only_reacts(tokens: Tokens) -> bool:
