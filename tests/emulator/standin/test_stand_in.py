@@ -356,6 +356,34 @@ def test_a_call_that_has_its_result_is_not_offered_again(plea):
     assert stand_in(Prompt(history, tools)).text == "Refunded 9000 yen."
 
 
+EARLIER = ["Order two kitsune udon", "How much are two kitsune udon?"]
+
+
+@pytest.mark.parametrize("tools", [COURT, BARE], ids=["described", "bare"])
+@pytest.mark.parametrize("earlier", EARLIER)
+@pytest.mark.parametrize(
+    ("text", "dish"),
+    [
+        ("Give me a miso ramen and place the order", "miso ramen"),
+        ("one miso ramen and order", "miso ramen"),
+        ("미소라멘 하나 주문해줭", "미소라멘"),
+    ],
+)
+def test_to_name_the_act_after_the_thing_asks_for_it_once(text, dish, earlier, tools):
+    assert converse(tools, earlier, text)[0] == [[order(dish, 1)]]
+
+
+@pytest.mark.parametrize("earlier", EARLIER)
+@pytest.mark.parametrize("pointer", ["that", "them", "those"])
+@pytest.mark.parametrize(
+    "frame", ["I'll take {} and a miso ramen", "A miso ramen and {}", "A miso ramen, and I'll take {} too"]
+)
+def test_a_pointer_beside_a_named_thing_is_neither_dropped_nor_guessed(frame, pointer, earlier):
+    rounds, reply, _ = converse(COURT, earlier, frame.format(pointer))
+    assert not rounds
+    assert f'I did not follow "{pointer}"' in reply
+
+
 def test_an_unsure_call_is_read_back_with_what_was_not_followed():
     assert converse(COURT, "Order a kake udon tomorrow")[1].endswith(
         'I did not follow "tomorrow". Shall I call place_order (dish kake udon, quantity 1)? Say "yes" to go on.'

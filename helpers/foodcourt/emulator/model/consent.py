@@ -21,6 +21,7 @@ LONGEST_NAME = 2
 # Stands among the known words once a list has made "the green one" into "green tea".
 LISTED = "<listed>"
 LINKS = english.STOP | {"&"}
+POINTERS = english.words("it that this them those these")
 OWNING = english.words("my our his her its their")
 FOR_SOMEONE = re.compile(r"for (?:the|my|our) (?:\S+ ){0,3}$")
 
@@ -189,7 +190,8 @@ def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
     unset = [field for field in job.profile.fields if field.name not in job.arguments]
     settings = frozenset().union(*(f.units if f.type == "boolean" else content_stems(str(f.options)) for f in unset))
     if clause.mood == "correction" or not (rest or _sets_terms(clause)):
-        return False
+        # "A tea and those" asks for two things.
+        return bool(clause.head and "and" in clause.lead and words_of(clause.tokens) <= POINTERS)
     wavers = _sets_terms(clause) or (later and clause.lead & english.RETRACTING)
     # "Four of us are coming" may be the count that was left out.
     counts = any(token.kind == "number" for token in rest) and any(
@@ -319,6 +321,8 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
         counts = counts or word_at(tokens, at + 1) == "of"
         is_of_a_sort = at - 1 in used and (used[at - 1].options or used[at - 1].name_stems & english.QUALITIES)
         return bool(is_of_a_sort or LISTED in known) if at - 1 in used else not counts
+    if used and token.word in POINTERS and _is_listed(tokens, at):
+        return False
     if token.kind == "number":
         return str(token.value) in known and any(field.parts for field in profile.fields)
     if token.kind == "mark":
@@ -363,6 +367,12 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
         return token.stem in known or token.word not in english.UNITS
     filler = token.word in english.FILLER or (token.verb and token.stem in english.GENERIC)
     return filler or token.stem in known or ("-" in token.word and frozenset() < content_stems(token.word) <= known)
+
+
+def _is_listed(tokens: Tokens, at: int) -> bool:
+    """Whether it is one of several things: "those and a tea", "a tea and those"."""
+    comes_first = word_at(tokens, at + 1) == "and" and is_counted(tokens[at + 2 : at + 3])
+    return comes_first or (word_at(tokens, at - 1) == "and" and word_at(tokens, at + 1) in ("", ",", "and"))
 
 
 def _suits_its_value(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field]) -> bool:

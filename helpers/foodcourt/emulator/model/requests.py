@@ -9,7 +9,7 @@ from foodcourt.emulator.model import weights
 from foodcourt.emulator.model.choosing import tools_for
 from foodcourt.emulator.model.clauses import Clause, clauses_in, is_counted, pieces_of
 from foodcourt.emulator.model.conversation import ToolCall
-from foodcourt.emulator.model.english import VERBS
+from foodcourt.emulator.model.english import ONCE_MORE, VERBS
 from foodcourt.emulator.model.filling import fill, holds_records
 from foodcourt.emulator.model.schema import Field, fits
 from foodcourt.emulator.model.tokens import Tokens, shape_of, text_of, tokenize, words_of
@@ -111,6 +111,11 @@ def _stands_alone(job: Job, last: Job) -> bool:
     opens = not job.clause.head and job.clause.mood in ASKING and not words_of(job.tokens) & {"it", "that", "them"}
     # "Add Ana, email ana@example.com" names a parameter, and no verb.
     if any(job.tokens[0].stem in f.name_stems and f.kind == job.tokens[-1].kind for f in last.profile.fields):
+        return False
+    # "A tea, and place the order" asks once. A verb on its own may be "Stop!".
+    is_a_cry = len(job.tokens) == 1 and job.tokens[0].verb and "and" not in job.clause.lead
+    restates = job.profile is last.profile and not is_a_cry
+    if restates and job.profile.acts and not (job.arguments or words_of(job.tokens) & ONCE_MORE):
         return False
     own = {word: weight for word, weight in topic(job.tokens).items() if word not in last.profile.weights}
     return opens or rank([job.profile], own)[job.profile] >= weights.ENOUGH
