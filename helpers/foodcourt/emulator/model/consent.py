@@ -183,6 +183,9 @@ def _is_indirect(job: Job) -> bool:
 
 def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
     """Whether a clause that led to no call may bear on an act. A remark or a question is mostly background."""
+    # "A tea and those" asks for two things.
+    if clause.head and "and" in clause.lead and words_of(clause.tokens) <= POINTERS:
+        return True
     later, said = clause.position > job.clause.position, words_of(clause.tokens) | clause.lead
     rest = [t for t in clause.tokens if t.kind != "mark" and t.word not in english.FILLER - {"same", "more"}]
     taken = [t for t in rest if frozenset() < content_stems(str(t.value)) <= known | job.profile.labels]
@@ -190,8 +193,7 @@ def _matters(clause: Clause, job: Job, known: frozenset[str]) -> bool:
     unset = [field for field in job.profile.fields if field.name not in job.arguments]
     settings = frozenset().union(*(f.units if f.type == "boolean" else content_stems(str(f.options)) for f in unset))
     if clause.mood == "correction" or not (rest or _sets_terms(clause)):
-        # "A tea and those" asks for two things.
-        return bool(clause.head and "and" in clause.lead and words_of(clause.tokens) <= POINTERS)
+        return False
     wavers = _sets_terms(clause) or (later and clause.lead & english.RETRACTING)
     # "Four of us are coming" may be the count that was left out.
     counts = any(token.kind == "number" for token in rest) and any(
@@ -321,7 +323,7 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
         counts = counts or word_at(tokens, at + 1) == "of"
         is_of_a_sort = at - 1 in used and (used[at - 1].options or used[at - 1].name_stems & english.QUALITIES)
         return bool(is_of_a_sort or LISTED in known) if at - 1 in used else not counts
-    if used and token.word in POINTERS and _is_listed(tokens, at):
+    if used and token.word in POINTERS and _is_one_of_several(tokens, at):
         return False
     if token.kind == "number":
         return str(token.value) in known and any(field.parts for field in profile.fields)
@@ -369,8 +371,8 @@ def _is_idle(profile: Profile, tokens: Tokens, at: int, used: dict[int, Field], 
     return filler or token.stem in known or ("-" in token.word and frozenset() < content_stems(token.word) <= known)
 
 
-def _is_listed(tokens: Tokens, at: int) -> bool:
-    """Whether it is one of several things: "those and a tea", "a tea and those"."""
+def _is_one_of_several(tokens: Tokens, at: int) -> bool:
+    """As "those" is in "those and a tea" and in "a tea and those"."""
     comes_first = word_at(tokens, at + 1) == "and" and is_counted(tokens[at + 2 : at + 3])
     return comes_first or (word_at(tokens, at - 1) == "and" and word_at(tokens, at + 1) in ("", ",", "and"))
 
