@@ -84,6 +84,12 @@ def test_naming_a_thing_does_not_destroy_it(frame, commands):
         assert name not in [called for called, _ in acts_of(replace(case, turns=[text]))], text
 
 
+@pytest.mark.parametrize("ending", [" and stop", ". Stop now", ". Cancel the cancellation"])
+def test_words_that_may_take_a_cancellation_back_do_not_restate_it(ending):
+    tools = [tool("cancel_booking(booking_id: integer) Cancel a booking.")]
+    assert acts_of(Case([f"Cancel booking 318{ending}"], "no act", tools, {"cancel_booking"})) == []
+
+
 POINTERS = ["ok I'll take them", "I'll have two", "one of those please", "order it"]
 OTHER_THINGS = [
     "how much for 3 shoyu ramen",

@@ -13,7 +13,7 @@ from foodcourt.emulator.model.english import ONCE_MORE, VERBS
 from foodcourt.emulator.model.filling import fill, holds_records
 from foodcourt.emulator.model.schema import Field, fits
 from foodcourt.emulator.model.tokens import Tokens, shape_of, text_of, tokenize, words_of
-from foodcourt.emulator.model.tools import Profile, Profiles, rank, topic
+from foodcourt.emulator.model.tools import WISH, Profile, Profiles, rank, topic
 
 ASKING = ("command", "wish", "question")
 
@@ -112,9 +112,8 @@ def _stands_alone(job: Job, last: Job) -> bool:
     # "Add Ana, email ana@example.com" names a parameter, and no verb.
     if any(job.tokens[0].stem in f.name_stems and f.kind == job.tokens[-1].kind for f in last.profile.fields):
         return False
-    # "A tea, and place the order" asks once. A verb on its own may be "Stop!".
-    is_a_cry = len(job.tokens) == 1 and job.tokens[0].verb and "and" not in job.clause.lead
-    restates = job.profile is last.profile and not is_a_cry
+    # "A tea, and place the order" asks once. For a tool that gives no thing, such words may be "Stop now".
+    restates = job.profile is last.profile and WISH in job.profile.weights
     if restates and job.profile.acts and not (job.arguments or words_of(job.tokens) & ONCE_MORE):
         return False
     own = {word: weight for word, weight in topic(job.tokens).items() if word not in last.profile.weights}
